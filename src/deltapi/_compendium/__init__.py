@@ -1,0 +1,1 @@
+"""Running the notebooks, and checking their results against the committed ones."""

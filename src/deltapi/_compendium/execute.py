@@ -1,0 +1,113 @@
+"""Run one notebook through papermill, with output that is the same from run to run."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+from deltapi._extras import require
+
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+class NotebookError(RuntimeError):
+    """A cell raised. `name` and `reason` are the type and the message of its exception."""
+
+    def __init__(self, label: str, name: str, reason: str) -> None:
+        super().__init__(f"{label} stopped with {name}: {reason}")
+        self.name, self.reason = name, reason
+
+
+def read(path: Path) -> Any:
+    """The notebook in a paired script or an .ipynb file."""
+    notebook = require("jupytext", "notebooks").read(path)
+    notebook.metadata["kernelspec"] = _KERNEL
+    return notebook
+
+
+def write(notebook: Any, path: Path) -> None:
+    require("nbformat", "notebooks").write(notebook, path)
+
+
+def fingerprint(notebook: Any) -> str:
+    """A digest of what an author writes: the type, source and tags of each cell."""
+    cells = [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
+    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+
+
+def edited(ipynb: Path) -> bool:
+    """Whether `ipynb` exists with cells other than those that `execute` left in it."""
+    if not ipynb.exists():
+        return False
+    notebook = read(ipynb)
+    return notebook.metadata.get("deltapi", {}).get("cells") != fingerprint(notebook)
+
+
+def parameter_names(notebook: Any) -> list[str]:
+    return list(require("papermill", "notebooks").inspect_notebook(notebook))
+
+
+def execute(
+    notebook: Any,
+    parameters: Mapping[str, object],
+    *,
+    label: str,
+    cwd: Path,
+    environment: Mapping[str, str] | None = None,
+) -> Any:
+    """Return an executed copy of `notebook`, as given by `read`. Nothing is written.
+
+    What cells print to stderr (progress, warnings) is shown as it comes, and is not kept. A failing
+    cell raises NotebookError. Ctrl-C ends the kernel at once and raises KeyboardInterrupt.
+    """
+    papermill = require("papermill", "notebooks")
+    require("ipykernel", "notebooks")
+    known = parameter_names(notebook)
+    for name in parameters:
+        if name not in known:  # papermill would only warn, and run with the default.
+            raise ValueError(f"{label} has no parameter {name!r}. It has: {', '.join(known)}.")
+    # The kernel inherits our environment; another backend would leave the notebook without plots.
+    inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    try:
+        with mock.patch.dict(os.environ, {**inline, **(environment or {})}):
+            executed = papermill.execute_notebook(
+                notebook,
+                None,
+                dict(parameters),
+                cwd=cwd,
+                progress_bar={"desc": label, "leave": False, "disable": None},
+                stderr_file=sys.stderr,
+                shutdown_kernel="immediate",
+                # Without this the kernel warns at each start that its loopback link is plain TCP.
+                extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+            )
+    except papermill.PapermillExecutionError as error:
+        raise NotebookError(label, error.ename, error.evalue) from error
+    return _normalise(executed)
+
+
+def _normalise(notebook: Any) -> Any:
+    """Drop times, versions and random ids, and join printed text however it arrived."""
+    notebook.metadata = {
+        "deltapi": {"cells": fingerprint(notebook)},
+        "kernelspec": _KERNEL,
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
+        if cell.cell_type == "code":
+            outputs: list[Any] = []
+            for output in cell.outputs:
+                if output.get("name") == "stderr":
+                    continue
+                if outputs and output.output_type == outputs[-1].output_type == "stream":
+                    outputs[-1].text += output.text
+                else:
+                    outputs.append(output)
+            cell.outputs = outputs
+    return notebook

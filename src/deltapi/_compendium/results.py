@@ -1,0 +1,82 @@
+"""A folder of results: tables as CSV, and a manifest with the tolerances of each."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+#: The environment variable that tells a running notebook where to save.
+FOLDER_VARIABLE = "DELTAPI_RESULTS"
+MANIFEST = "manifest.json"
+
+
+def manifest(folder: Path) -> dict[str, dict[str, Any]]:
+    path = folder / MANIFEST
+    return json.loads(path.read_text("utf-8")) if path.exists() else {}
+
+
+def save(folder: Path, file: str, table: pd.DataFrame, tolerances: dict[str, Any]) -> None:
+    """Write `table`, and enter it in the manifest with `atol` and `rtol`, or with `of_range`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    table.to_csv(folder / file, index=False, float_format="%.7g", lineterminator="\n")
+    entries = manifest(folder) | {file: {**tolerances, "digest": _digest(folder / file)}}
+    (folder / MANIFEST).write_text(json.dumps(entries, indent=1, sort_keys=True) + "\n", "utf-8")
+
+
+def tampered(folder: Path) -> list[str]:
+    """The tables that are no longer as their notebook wrote them."""
+    return [
+        f"{file} was changed or removed after its notebook wrote it"
+        for file, entry in manifest(folder).items()
+        if not (folder / file).exists() or _digest(folder / file) != entry["digest"]
+    ]
+
+
+def differences(new: Path, reference: Path) -> list[str]:
+    """One line for each way in which the results in `new` depart from those in `reference`."""
+    ours, theirs = manifest(new), manifest(reference)
+    found = [f"{file} has no reference" for file in sorted(ours.keys() - theirs.keys())]
+    found += [f"{file} was not written" for file in sorted(theirs.keys() - ours.keys())]
+    for file in sorted(ours.keys() & theirs.keys()):
+        if ours[file] | {"digest": ""} != theirs[file] | {"digest": ""}:
+            found.append(f"{file}: the tolerances changed")
+        lines = _compare(pd.read_csv(new / file), pd.read_csv(reference / file), theirs[file])
+        found += [f"{file}: {line}" for line in lines]
+    return found
+
+
+def _compare(new: pd.DataFrame, old: pd.DataFrame, entry: dict[str, Any]) -> list[str]:
+    if list(new) != list(old) or len(new) != len(old):
+        return [f"{len(new)} rows of {list(new)}, where there were {len(old)} of {list(old)}"]
+    found = []
+    for column in old:
+        if {new[column].dtype.kind, old[column].dtype.kind} <= set("iuf"):
+            allowed = _allowed(old, column, entry)
+            # The relative part covers the rounding of the file itself.
+            same = np.isclose(new[column], old[column], rtol=2e-6, atol=allowed, equal_nan=True)
+        else:
+            same = (new[column].map(str) == old[column].map(str)).to_numpy()
+        if not same.all():
+            row = int(np.argmin(same))
+            found.append(
+                f"{column} differs in {(~same).sum()} of {len(old)} rows, first on line {row + 2}: "
+                f"{new[column][row]} where it was {old[column][row]}"
+            )
+    return found
+
+
+def _allowed(old: pd.DataFrame, column: str, entry: dict[str, Any]) -> np.ndarray:
+    values = old[column].replace([np.inf, -np.inf], np.nan)
+    if "of_range" in entry:
+        panels = values.groupby(old["panel"])
+        allowed = entry["of_range"] * (panels.transform("max") - panels.transform("min"))
+    else:
+        allowed = entry["atol"].get(column, 0) + entry["rtol"].get(column, 0) * values.abs()
+    return allowed.fillna(0).to_numpy() + 1e-12
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_text("utf-8").encode()).hexdigest()[:16]

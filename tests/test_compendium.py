@@ -1,0 +1,244 @@
+"""The regression checks go red when they should, and runs never harm what is kept."""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from matplotlib.figure import Figure
+
+from deltapi import _style, compendium
+from deltapi._cli import main
+from deltapi._compendium import execute, results, runs, scorecard
+from deltapi._compendium.layout import notebooks
+
+TOY = """\
+# %% tags=["parameters"]
+slope = 2
+
+# %%
+import sys
+
+import pandas as pd
+
+from deltapi import compendium
+
+print("progress", file=sys.stderr)
+compendium.save_table("line", pd.DataFrame({"y": [1 / slope, slope]}), atol=0.1)
+"""
+
+
+def write_notebook(home, text):
+    script = home / "notebooks" / "studies" / "toy.py"
+    script.parent.mkdir(parents=True)
+    script.write_text(text)
+    return notebooks(home=home)[0]
+
+
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+@pytest.fixture(scope="module")
+def accepted(tmp_path_factory):
+    notebook = write_notebook(tmp_path_factory.mktemp("a {clone}"), TOY)
+    runs.accept(notebook, small=False)
+    return notebook
+
+
+@pytest.fixture
+def toy(accepted, tmp_path):
+    return notebooks(home=shutil.copytree(accepted.home, tmp_path / "a clone"))[0]
+
+
+@pytest.fixture
+def compare(tmp_path, monkeypatch):
+    """What the check says of `save(new)` when `save(old)` is the reference."""
+
+    def compare(save, old, new):
+        for folder, value in ("old", old), ("new", new):
+            monkeypatch.setenv(results.FOLDER_VARIABLE, str(tmp_path / folder))
+            save(value)
+        return results.differences(tmp_path / "new", tmp_path / "old")
+
+    return compare
+
+
+@pytest.mark.notebook
+def test_accepting_again_changes_no_byte(toy):
+    before = contents(toy.home)
+    runs.accept(toy, small=False)
+    assert contents(toy.home) == before
+    assert all(o.get("name") != "stderr" for o in execute.read(toy.ipynb).cells[1].outputs)
+
+
+@pytest.mark.notebook
+def test_other_parameters_leave_the_reference_and_a_failure_leaves_the_last_run(toy, tmp_path):
+    before, out = contents(toy.home), tmp_path / "out"
+    runs.run(toy, out, {"slope": 3})
+    assert contents(toy.home) == before
+    assert "y differs in 2 of 2 rows" in results.differences(out, toy.reference())[0]
+    last = contents(out)
+    with pytest.raises(execute.NotebookError, match="studies/toy stopped with ZeroDivisionError"):
+        runs.run(toy, out, {"slope": 0})
+    assert contents(out) == last
+
+
+def test_a_run_cannot_be_aimed_at_the_reference(toy):
+    with pytest.raises(ValueError, match="own data folder"):
+        runs.run(toy, toy.reference(), {"slope": 3})
+
+
+def test_a_misspelt_parameter_is_refused(toy, tmp_path):
+    with pytest.raises(ValueError, match="no parameter 'slop'. It has: slope"):
+        runs.run(toy, tmp_path, {"slop": 3})
+
+
+def test_an_edited_notebook_is_never_overwritten(toy, tmp_path):
+    edited = toy.ipynb.read_text().replace("slope = 2", "slope = 5")
+    (tmp_path / "toy.ipynb").write_text(edited)
+    with pytest.raises(ValueError, match="edits of yours"):
+        runs.run(toy, tmp_path, {})
+    toy.ipynb.write_text(edited)
+    with pytest.raises(ValueError, match="edits that its script lacks"):
+        runs.accept(toy, small=False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("slope = 2", "slope = 3"), ('"parameters"', '"other"'), ("# %%\n", "")]
+)
+def test_a_drifted_pair_is_red(toy, old, new):
+    assert not runs.drifted(toy)
+    toy.script.write_text(TOY.replace(old, new))
+    assert runs.drifted(toy)
+
+
+def test_an_edited_table_is_red(toy, accepted):
+    table = toy.reference() / "line.csv"
+    assert not results.tampered(toy.reference())
+    table.write_text(table.read_text().replace("0.5", "0.51"))
+    assert results.tampered(toy.reference())
+    assert not results.differences(accepted.reference(), toy.reference())
+    table.write_text(table.read_text().replace("0.51", "0.7"))
+    assert results.differences(accepted.reference(), toy.reference())
+
+
+TABLE = pd.DataFrame({"a": [1.0, np.nan], "b": [100, 200], "c": ["u", "v"]}, index=[10.0, 20.0])
+
+
+@pytest.mark.parametrize(
+    ("new", "red"),
+    [
+        (TABLE, False),
+        (TABLE.assign(a=[1.09, np.nan], b=[101, 199]), False),
+        (TABLE.assign(a=[1.11, np.nan]), True),
+        (TABLE.assign(a=[1.0, 0.0]), True),
+        (TABLE.assign(b=[103, 200]), True),
+        (TABLE.assign(c=["v", "u"]), True),
+        (TABLE.set_axis([10.01, 20.0]), True),
+        (TABLE.assign(d=1), True),
+        (TABLE.head(1), True),
+    ],
+)
+def test_tables_are_held_to_their_tolerances(compare, new, red):
+    def save(table):
+        compendium.save_table("t", table, atol=0.1, rtol={"b": 0.02})
+
+    assert bool(compare(save, TABLE, new)) == red
+
+
+def test_a_loosened_tolerance_or_a_renamed_table_is_red(compare):
+    assert compare(lambda atol: compendium.save_table("t", TABLE, atol=atol), 0.1, 0.2)
+    assert "u.csv was not written" in compare(lambda n: compendium.save_table(n, TABLE), "u", "v")
+
+
+X = np.linspace(0, 1, 300)
+DRAW = {
+    "line": lambda ax, y: (ax.plot(X, y), ax.axhline(1.5), ax.axvline(0.5)),
+    "log": lambda ax, y: ax.semilogy(X, 1e-6**y),
+    "scatter": lambda ax, y: ax.scatter(X, y),
+    "bars": lambda ax, y: ax.bar(list("abc"), y[::100]),
+    "band": lambda ax, y: ax.fill_between(X, y, y + 0.1),
+    "errors": lambda ax, y: ax.errorbar(X[::50], X[::50], y[::50]),
+    "stairs": lambda ax, y: ax.stairs(y),
+    "image": lambda ax, y: ax.imshow(y.reshape(20, 15)),
+}
+
+
+@pytest.mark.parametrize("kind", DRAW)
+def test_a_flipped_curve_is_red_and_rounding_is_not(compare, kind):
+    def save(y):
+        figure = Figure(figsize=(1, 1))
+        DRAW[kind](figure.add_subplot(), y)
+        compendium.save_figure("f", figure)
+
+    y = 1 + X**2
+    assert not compare(save, y, y + 1e-4)
+    assert compare(save, y, y[::-1])
+
+
+def test_verdicts_follow_the_rule_and_the_scorecard_shows_the_worst():
+    paper = pd.Series({"a": 1.0, "b": 2.0})
+    ours = pd.Series({"b": 2.3, "a": 1.05})
+    verdicts = compendium.judge("claim", paper, ours, 0 * ours, within=0.1)
+    assert list(verdicts.verdict) == ["reproduced", "differs"]
+    line = scorecard.summary(verdicts.reset_index()).iloc[0]
+    assert (line["verdict"], line["hardest number"]) == ("partly (1/2)", "b")
+    with pytest.raises(ValueError, match=r"published \['b'\]"):
+        compendium.judge("claim", paper, ours[["a"]], ours, within=0.1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["no_such"], "No notebook 'no_such'"), (["-p", "seeed", "1"], "No parameter 'seeed'")],
+)
+def test_the_command_fails_in_one_line(arguments, cause, capsys, tmp_path):
+    assert main(["reproduce", "--out", str(tmp_path), *arguments]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_a_missing_extra_names_its_install_command(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jupytext", None)
+    assert main(["reproduce"]) == 1
+    assert "[notebooks]" in capsys.readouterr().err
+
+
+@pytest.mark.notebook
+def test_ctrl_c_ends_the_run_and_its_kernel(tmp_path):
+    cell = "import os, sys, time\nprint(os.getpid(), file=sys.stderr, flush=True)\ntime.sleep(600)"
+    notebook = write_notebook(tmp_path, f"# %%\n{cell}\n")
+    driver = (
+        "import pathlib, signal, sys\n"
+        "from deltapi._cli import main\n"
+        "from deltapi._compendium import layout, reproduce\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "reproduce.notebooks = lambda *_: [layout.Notebook(pathlib.Path(sys.argv[1]))]\n"
+        "sys.exit(main(['reproduce']))"
+    )
+    command = [sys.executable, "-c", driver, notebook.script]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        kernel = psutil.Process(int(next(x for x in process.stderr if x.strip().isdigit())))
+        time.sleep(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+        assert process.stderr.read() == "deltapi: interrupted\n"
+    assert not kernel.is_running()
+
+
+def test_new_axes_are_styled_and_dollars_stay_text():
+    plt.switch_backend("agg")
+    before = dict(plt.rcParams)
+    ax = _style.axes()
+    assert _style.axes(ax) is ax
+    assert ax.plot([0, 1])[0].get_color() == _style.COLOURS[0]
+    ax.set_xlabel(_style.plain(r"cost in $ \nonsense^ per $"))
+    ax.figure.canvas.draw()  # Read as mathematics, that label would not parse.
+    plt.close(ax.figure)
+    assert dict(plt.rcParams) == before
