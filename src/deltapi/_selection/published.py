@@ -1,0 +1,60 @@
+"""The two stepwise searches of Sharma and Mehrotra's Table 1.
+
+The paper states no stopping rules. These two were inferred by matching its table.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._information import Information, informational_correlation
+from .._linear import LinearFit
+from .._prepare import Table
+from .steps import Search, Step, exhausted
+
+_LEAST_PIC = 0.1
+_LEAST_VARIANCE_DROP = 0.05
+
+Scorer = Callable[[list[int], list[int]], np.ndarray]
+
+
+def paper(table: Table, forced: list[int], cap: int) -> Search:
+    information = Information(table)
+
+    def pic(candidates: list[int], given: list[int]) -> np.ndarray:
+        return informational_correlation(information.partial(candidates, given))
+
+    return _forward(table, forced, cap, pic, _LEAST_PIC, f"no PIC exceeds {_LEAST_PIC}")
+
+
+def linear(table: Table, forced: list[int], cap: int) -> Search:
+    fit = LinearFit(table)
+
+    def partial_correlation(candidates: list[int], given: list[int]) -> np.ndarray:
+        if given:
+            fit.add(given[-1])
+        return np.sqrt([fit.gain(j) for j in candidates])
+
+    why = f"no input lowers the residual variance by {_LEAST_VARIANCE_DROP:.0%}"
+    return _forward(table, forced, cap, partial_correlation, _LEAST_VARIANCE_DROP**0.5, why)
+
+
+def _forward(
+    table: Table, forced: list[int], cap: int, score: Scorer, least: float, too_weak: str
+) -> Search:
+    search = Search()
+    for column in forced:
+        search.pic[column] = float(score([column], list(search.pic))[0])
+        search.steps.append(Step("forced", column, search.pic[column]))
+    while not (why := exhausted(len(search.pic), len(table.usable), cap)):
+        candidates = [j for j in table.usable if j not in search.pic]
+        scores = score(candidates, list(search.pic))
+        ranked = [(candidates[i], scores[i]) for i in np.argsort(-scores.round(9), kind="stable")]
+        (best, pic), second = ranked[0], ranked[1] if len(ranked) > 1 else (None, np.nan)
+        if pic <= least:
+            search.steps.append(Step("stopped", best, pic, np.nan, *second, too_weak))
+            return search
+        search.pic[best] = pic
+        search.steps.append(Step("added", best, pic, np.nan, *second))
+    search.steps.append(Step("stopped", why=why))
+    return search
