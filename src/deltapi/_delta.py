@@ -19,7 +19,7 @@ MAX_INPUTS = 100
 MAX_EXACT_ROWS = 1_000_000
 _ALWAYS_EXACT_ROWS = 12_000  # up to here, counting every pair is also the fastest way
 _LEAST_PAIRS = 50
-_ERRORS = 2.0  # binomial errors between an estimate and its lower bound
+_ERRORS = 4.0  # binomial errors below an estimate; pairs share rows, so 2 would be too few
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -123,7 +123,7 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
         dependability=pd.Series(dependability[:, 0], whole.labels),
         dependability_error=pd.Series(_jackknife(dependability), whole.labels),
         noise=noise[:, 0],
-        noise_error=_jackknife(noise),
+        noise_error=_jackknife(noise / np.maximum(noise[0], 1e-300)),
         linear_noise=np.array(linear_noise)[d],
         delta=delta,
         epsilon=epsilon,
