@@ -14,6 +14,7 @@ from .._prepare import Table, check_count, prepare
 from .._results import Result
 from .._weights import weigh
 from . import published
+from .calibrated import calibrated
 from .steps import Search
 
 _STRETCHES, _STRETCHES_KEPT = 20, 15
@@ -87,6 +88,7 @@ def select_from(
     seed: int = 0,
 ) -> Selection:
     methods: dict[str, Any] = {
+        "calibrated": partial(calibrated, alpha=alpha),
         "paper": published.paper,
         "linear": published.linear,
     }

@@ -1,0 +1,188 @@
+"""The default search: add what passes a calibrated test, then make each input defend its place."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from .._prepare import Table
+from .._ranks import Ranked, rank
+from .._serial import autocorrelation, drift_terms
+from .evidence import SPREAD, Evidence, Finding
+from .steps import Search, Step, exhausted
+
+_LOOK_AHEAD = 4
+_WHITE = 0.25  # the largest lag-one autocorrelation that passes for none
+
+
+def calibrated(table: Table, forced: list[int], cap: int, alpha: float) -> Search:
+    ranked = rank(table)
+    stepper = _Stepper(ranked, forced, cap, alpha, serial=True)
+    search = stepper.run()
+    if stepper.merely_sorted():
+        return _Stepper(ranked, forced, cap, alpha, serial=False).run()
+    return search
+
+
+class _Stepper:
+    def __init__(
+        self, ranked: Ranked, forced: list[int], cap: int, alpha: float, *, serial: bool
+    ) -> None:
+        self.ranked, self.forced, self.cap, self.alpha = ranked, forced, cap, alpha
+        self.serial = serial
+        self.pool = _distinct(ranked, forced)
+        self.chosen: list[int] = []
+        self.steps: list[Step] = []
+        self.defended: dict[tuple[frozenset[int], int], tuple[Finding, Step | None]] = {}
+        self._evidence = lru_cache(1 + 200_000 // ranked.table.n)(self._gather)
+
+    def run(self) -> Search:
+        for column in self.forced:
+            self._add(self.evidence(self.chosen).test(column), self.chosen, "forced")
+        stalled: set[frozenset[int]] = set()
+        while True:
+            if self._room() and (best := self._best(self.chosen)).p_value <= self.alpha:
+                self._add(best, self.chosen)
+            elif frozenset(self.chosen) in stalled:  # changes that lead back here would cycle
+                break
+            else:
+                stalled.add(frozenset(self.chosen))
+                if not (self._review() or self._add_pair() or self._look_ahead()):
+                    break
+        stop = self._stop()
+        final = {column: self._defence(column)[0] for column in self.chosen}
+        pic = {column: finding.pic for column, finding in final.items()}
+        return Search(
+            pic, {j: finding.p_value for j, finding in final.items()}, [*self.steps, stop]
+        )
+
+    def evidence(self, given: list[int]) -> Evidence:
+        return self._evidence(tuple(sorted(given)))
+
+    def merely_sorted(self) -> bool:
+        """Whether the rows only look like a drifting series because a column put them in order."""
+        table = self.ranked.table
+        if _monotone(table.y):
+            terms = drift_terms(table.n, np.arange(table.n)).T
+            scores = self.ranked.score[self.pool].T
+            rest = scores - scores.mean(axis=0) - terms @ np.linalg.lstsq(terms, scores)[0]
+            return bool(np.median([autocorrelation(series, 1)[1] for series in rest.T]) < _WHITE)
+        for column in self.pool:
+            if column not in self.chosen and _monotone(self.ranked.position[column]):
+                after = self.evidence([*self.chosen, column])
+                white = autocorrelation(after.residuals[0].values, 1)[1] < _WHITE
+                if white and self.evidence(self.chosen).drifting and not after.drifting:
+                    return True
+        return False
+
+    def _gather(self, given: tuple[int, ...]) -> Evidence:
+        candidates = [j for j in self.pool if j not in given]
+        return Evidence(self.ranked, given, candidates, serial=self.serial)
+
+    def _room(self) -> int:
+        return min(self.cap, len(self.pool)) - len(self.chosen)
+
+    def _best(self, given: list[int]) -> Finding:
+        return self.evidence(given).best(self.alpha)
+
+    def _step(self, decision: str, finding: Finding, given: list[int], why: str) -> list[Step]:
+        evidence = self.evidence(given)
+        second = next((j for j in evidence.ranking if j not in finding.columns), None)
+        rival = second, np.nan if second is None else evidence.pic(second)
+        return [
+            Step(decision, j, finding.pic, finding.p_value, *rival, why) for j in finding.columns
+        ]
+
+    def _add(
+        self, finding: Finding, given: list[int], decision: str = "added", why: str = ""
+    ) -> None:
+        why = why or (
+            "changes the spread" if finding.view == SPREAD and decision == "added" else ""
+        )
+        self.steps += self._step(decision, finding, given, why)
+        self.chosen = [*self.chosen, *finding.columns]
+
+    def _defence(self, column: int) -> tuple[Finding, Step | None]:
+        """The test of a chosen input given the others, and the candidate that beats it, if any."""
+        others = [j for j in self.chosen if j != column]
+        key = frozenset(others), column
+        if key not in self.defended:
+            best, rival = self._best(others), None
+            if best.columns != (column,) and best.p_value <= self.alpha:
+                why = f"does better than {self.ranked.table.labels[column]}, which it replaces"
+                rival = self._step("replaced", best, others, why)[0]
+            self.defended[key] = self.evidence(others).test(column), rival
+        return self.defended[key]
+
+    def _review(self) -> bool:
+        """Drop the weakest input if the others make it needless, or else swap one for a better."""
+        defences = {j: self._defence(j) for j in reversed(self.chosen) if j not in self.forced}
+        weakest = max(defences, key=lambda j: defences[j][0].p_value, default=None)
+        if weakest is not None and (finding := defences[weakest][0]).p_value > self.alpha:
+            self.chosen.remove(weakest)
+            self.steps += self._step("removed", finding, self.chosen, "the others make it needless")
+            return True
+        for column, (_, rival) in defences.items():
+            if rival is not None and rival.column is not None:
+                self.chosen[self.chosen.index(column)] = rival.column
+                self.steps.append(rival)
+                return True
+        return False
+
+    def _add_pair(self) -> bool:
+        if (
+            self._room() < 2
+            or (pair := self.evidence(self.chosen).best_pair()).p_value > self.alpha
+        ):
+            return False
+        self._add(pair, self.chosen, why="acts together with the other input of this pair")
+        return True
+
+    def _look_ahead(self) -> bool:
+        """Several slow inputs hide one another: each stands out only once the rest are in."""
+        given, trail = self.chosen, []
+        for _ in range(min(self._room(), _LOOK_AHEAD + 1)):
+            trail.append(self._best(given))
+            if trail[-1].p_value <= self.alpha / _LOOK_AHEAD:
+                for finding in trail:
+                    on_trial = finding.p_value > self.alpha
+                    self._add(finding, self.chosen, why="taken on trial" if on_trial else "")
+                return True
+            if trail[-1].naive_p_value > self.alpha:
+                break
+            given = [*given, *trail[-1].columns]
+        return False
+
+    def _stop(self) -> Step:
+        if why := exhausted(len(self.chosen), len(self.pool), self.cap):
+            return Step("stopped", why=why)
+        best, evidence = self._best(self.chosen), self.evidence(self.chosen)
+        why = f"no other input is significant at alpha = {self.alpha:g}"
+        if evidence.drifting:
+            why += (
+                "; the target drifts, as a trend, a random walk or strong autocorrelation does,"
+                " and a slow drift that an input shares is not evidence"
+            )
+        elif best.naive_p_value <= self.alpha:
+            why += " once autocorrelation and uneven noise are allowed for"
+        return self._step("stopped", best, self.chosen, why)[0]
+
+
+def _distinct(ranked: Ranked, forced: list[int]) -> list[int]:
+    """Of columns that order the rows alike, or in reverse, the first: they say the same."""
+    first: dict[int, int] = {}
+    for column in [*forced, *ranked.table.usable]:
+        ranks = np.unique(ranked.position[column, :2_000], return_inverse=True)[1]
+        key = min(hash(ranks.tobytes()), hash((ranks.max() - ranks).tobytes()))
+        twin = first.setdefault(key, column)
+        if twin != column and not _alike(ranked.position[twin], ranked.position[column]):
+            first[hash((key, column))] = column
+    return sorted({*forced, *first.values()})
+
+
+def _alike(a: np.ndarray, b: np.ndarray) -> bool:
+    return np.allclose(a, b, 0, 1e-6) or np.allclose(a, 1 - b, 0, 1e-6)
+
+
+def _monotone(values: np.ndarray) -> bool:
+    moves = np.diff(values)
+    return bool(moves.min() >= 0 or moves.max() <= 0)
