@@ -9,7 +9,7 @@ dependencies:
   - distributed>=2024.12
   - hypothesis>=6.100
   - ipykernel>=6.29
-  - joblib>=1.4
+  - joblib>=1.5
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9

@@ -37,7 +37,7 @@ compendium.save_table("line", pd.DataFrame({"y": [1 / slope, slope]}), atol=0.1)
 def write_notebook(home, text):
     script = home / "notebooks" / "studies" / "toy.py"
     script.parent.mkdir(parents=True)
-    script.write_text(text)
+    script.write_text(text, "utf-8")
     return notebooks(home=home)[0]
 
 
@@ -110,6 +110,19 @@ def test_an_edited_notebook_is_never_overwritten(toy, tmp_path):
         runs.accept(toy, small=False)
 
 
+@pytest.mark.notebook
+def test_a_wrong_map_constant_is_red(tmp_path):
+    (henon,) = notebooks("3_henon")
+    small = {"n": 1000, "realisations": 2}
+    for name, b in ("right", 0.3), ("wrong", 0.29):
+        patch = f"# %%\nfrom deltapi.systems import _maps\n\n_maps.HENON_B = {b}\n\n"
+        copy = write_notebook(tmp_path / name, patch + henon.script.read_text("utf-8"))
+        runs.run(copy, tmp_path / name / "out", small)
+    found = results.differences(tmp_path / "wrong" / "out", tmp_path / "right" / "out")
+    assert any(line.startswith("verdicts.csv: ours differs") for line in found)
+    assert any(line.startswith("dependability.figure.csv: y differs") for line in found)
+
+
 @pytest.mark.parametrize(
     ("old", "new"), [("slope = 2", "slope = 3"), ('"parameters"', '"other"'), ("# %%\n", "")]
 )
@@ -151,6 +164,14 @@ def test_tables_are_held_to_their_tolerances(compare, new, red):
         compendium.save_table("t", table, atol=0.1, rtol={"b": 0.02})
 
     assert bool(compare(save, TABLE, new)) == red
+
+
+def test_a_derived_column_may_tip_over_but_the_others_may_not(compare):
+    def save(table):
+        compendium.save_table("t", table, derived=["c"])
+
+    assert not compare(save, TABLE, TABLE.assign(c="w"))
+    assert compare(save, TABLE, TABLE.assign(c="w", b=1))
 
 
 def test_a_loosened_tolerance_or_a_renamed_table_is_red(compare):

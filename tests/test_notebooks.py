@@ -52,6 +52,17 @@ def test_pages_show_the_current_scorecard():
     assert not list(scorecard.outdated_pages(HOME)), "run: make accept NOTEBOOK=papers"
 
 
+def test_no_published_number_differs_without_an_explanation():
+    """Accepting new results must not quietly lose a reproduction. See docs/papers.md."""
+    verdicts = scorecard.gather(notebook.reference() for notebook in notebooks("papers"))
+    differing = verdicts[verdicts.verdict != scorecard.AGREES]
+    assert set(zip(differing.claim, differing.quantity, strict=True)) == {
+        ("Logistic B", "λ̄1"),
+        ("Hénon B", "r"),
+        ("Ikeda Table 1, σr = 0.01", "NL x"),
+    }
+
+
 @pytest.mark.notebook
 @pytest.mark.parametrize("notebook", CHECKED, ids=str)
 def test_rerun_gives_the_committed_results(notebook, tmp_path):

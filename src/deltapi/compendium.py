@@ -5,7 +5,7 @@ or the tests name, and into results/ beside the notebook when run by hand.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,17 +51,19 @@ def save_table(
     *,
     atol: float | Mapping[str, float] = 0.0,
     rtol: float | Mapping[str, float] = 0.0,
+    derived: Sequence[str] = (),
 ) -> pd.DataFrame | pd.Series:
     """Save `table` as NAME.csv for the regression check, and return it for display.
 
     A rerun passes if each number is within `atol` + `rtol` |reference|. A tolerance is one number
-    for all columns, or a mapping by column. The index and all text must match exactly.
+    for all columns, or a mapping by column. The index and all text must match exactly, except in
+    the `derived` columns: text that follows from the numbers, and may tip over as they move.
     """
     flat = pd.DataFrame(table).copy()
     flat.columns = [
         " ".join(map(str, column)) if isinstance(column, tuple) else str(column) for column in flat
     ]
-    tolerances = {}
+    tolerances: dict[str, Any] = {"derived": list(derived)} if derived else {}
     for kind, tolerance in {"atol": atol, "rtol": rtol}.items():
         if not isinstance(tolerance, Mapping):
             tolerance = dict.fromkeys(flat.select_dtypes("number"), tolerance)

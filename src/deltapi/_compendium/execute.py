@@ -71,9 +71,11 @@ def execute(
         if name not in known:  # papermill would only warn, and run with the default.
             raise ValueError(f"{label} has no parameter {name!r}. It has: {', '.join(known)}.")
     # The kernel inherits our environment; another backend would leave the notebook without plots.
-    inline = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
+    variables = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", **(environment or {})}
+    if sys.stderr.isatty():
+        variables["DELTAPI_TERMINAL"] = "1"  # Asks a long cell to draw its progress on stderr.
     try:
-        with mock.patch.dict(os.environ, {**inline, **(environment or {})}):
+        with mock.patch.dict(os.environ, variables):
             executed = papermill.execute_notebook(
                 notebook,
                 None,
@@ -103,7 +105,8 @@ def _normalise(notebook: Any) -> Any:
         if cell.cell_type == "code":
             outputs: list[Any] = []
             for output in cell.outputs:
-                if output.get("name") == "stderr":
+                # A progress bar leaves either of these behind.
+                if output.get("name") == "stderr" or output.get("data") == {"text/plain": ""}:
                     continue
                 if outputs and output.output_type == outputs[-1].output_type == "stream":
                     outputs[-1].text += output.text

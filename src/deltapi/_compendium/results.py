@@ -52,7 +52,7 @@ def _compare(new: pd.DataFrame, old: pd.DataFrame, entry: dict[str, Any]) -> lis
     if list(new) != list(old) or len(new) != len(old):
         return [f"{len(new)} rows of {list(new)}, where there were {len(old)} of {list(old)}"]
     found = []
-    for column in old:
+    for column in old.columns.drop(entry.get("derived", [])):
         if {new[column].dtype.kind, old[column].dtype.kind} <= set("iuf"):
             allowed = _allowed(old, column, entry)
             # The relative part covers the rounding of the file itself.

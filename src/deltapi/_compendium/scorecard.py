@@ -1,5 +1,6 @@
 """The scorecard: the verdicts of the paper notebooks, one line for each claim."""
 
+import math
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,14 +26,15 @@ def summary(verdicts: pd.DataFrame) -> pd.DataFrame:
         worst = numbers.loc[strain[numbers.index].fillna(0).idxmax()]
         agreeing = (numbers.verdict == AGREES).sum()
         verdict = AGREES if agreeing == len(numbers) else "partly" if agreeing else DIFFERS
+        digits = max(0, 1 - math.floor(math.log10(worst.allowed or 1)))  # two of the allowed gap
         rows.append(
             {
                 "result": claim,
                 "verdict": f"{verdict} ({agreeing}/{len(numbers)})",
                 "hardest number": worst.quantity,
                 "paper": f"{worst.published:g}",
-                "ours ± spread": f"{worst.ours:.3g} ± {worst.spread:.2g}",
-                "allowed gap": f"{worst.allowed:.2g}",
+                "ours": f"{worst.ours:z.{digits}f} ± {worst.spread:.{digits}f}",
+                "allowed": f"{worst.allowed:.2g}",
             }
         )
     return pd.DataFrame(rows)
