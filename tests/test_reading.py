@@ -1,0 +1,300 @@
+"""Untidy files give the clean file's table, or a message that names the cause."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from deltapi._reading import read_table
+
+RNG = np.random.default_rng(0)
+CLEAN = pd.DataFrame(
+    {
+        "rain": RNG.gamma(1, 3, 40).round(1),
+        "temp": RNG.normal(0, 5, 40).round(2),
+        "Q": RNG.integers(500, 3000, 40),
+        "sky": RNG.choice(["wet", "dry", "None", "NA"], 40),
+    },
+    index=pd.DatetimeIndex(pd.date_range("2020-01-01", periods=40).tolist(), name="date"),
+)
+CLEAN.loc["2020-01-08", "temp"] = np.nan
+CSV = CLEAN.to_csv(lineterminator="\n")
+NAMES, ROWS = CSV.split("\n", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+def same(table, expected=CLEAN):
+    assert table.index.tolist() == expected.index.tolist()
+    pd.testing.assert_frame_equal(
+        table.reset_index(drop=True),
+        expected.reset_index(drop=True),
+        check_exact=True,
+        check_dtype=False,
+    )
+    assert [kind.kind for kind in table.dtypes] == [kind.kind for kind in expected.dtypes]
+
+
+def column(values):
+    return "x,y\n" + "".join(f"{value},0.5\n" for value in values)
+
+
+def grouped(mark):
+    return CLEAN.assign(Q=[f"{q:,}".replace(",", mark) for q in CLEAN.Q])
+
+
+DATES = ["%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%Y/%m/%d", "%Y%m%d", "%d-%b-%Y", "%B %d, %Y"]
+DATES += ["%a, %d %b %Y", "%d%b%Y", "%Y-%m-%dT%H:%M:%S", "%m/%d/%Y %I:%M %p"]
+SAME = {
+    "clean": CSV,
+    **{f"separator {s!r}": CLEAN.to_csv(sep=s) for s in "\t;|"},
+    **{f"dates {form}": CLEAN.to_csv(date_format=form) for form in DATES},
+    "spaces": CLEAN.reset_index().to_string(index=False),
+    "comma and space": CSV.replace(",", ", "),
+    "decimal comma": CLEAN.to_csv(sep=";", decimal=","),
+    "quoted decimal comma": CLEAN.to_csv(decimal=","),
+    "thousands comma": grouped(",").to_csv(),
+    "thousands point": grouped(".").to_csv(sep=";", decimal=","),
+    "thousands space": grouped("\u202f").to_csv(sep=";"),
+    "windows": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "all quoted": CLEAN.to_csv(quoting=1),
+    "trailing separators": CSV.replace("\n", ",\n"),
+    "blank rows": "\n" + CSV.replace("\n", "\n\n", 5).replace("\n2020-02", "\n,,,,\n2020-02"),
+    "title": "Station 42, Fulda\n2020\n\n" + CSV,
+    "padded title": "Daily values,,,,\nAltitude:,230,,,\n" + CSV,
+    "units": f"{NAMES}\n,mm,°C,m3/s,-\n{ROWS}",
+    "dashes for units": f"{NAMES}\n,-,-,-,\n{ROWS}",
+    "formats": f"# a, b\n#\n{NAMES}\n20d,14n,14n,14n,5s\n{ROWS}",
+    "names in a comment": f"# {CSV}",
+    "comment among rows": CSV.replace("\n2020-02-01", '\n# new "gauge,,,,,,,\n2020-02-01'),
+    "repeated names": CSV.replace("\n2020-02-01", f"\n{NAMES}\n2020-02-01"),
+    "footer": CSV + "\nTotal,120.5,3,70000,\nSource: a, b, c, d, e, f\nExported 2024-01-01\n",
+    "missing words": CSV.replace(",,", ",n/a,"),
+    "unicode minus": CSV.replace(",-", ",−"),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("variant", SAME)
+def test_untidy_files_read_like_the_clean_one(read, variant):
+    same(read(SAME[variant]))
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "expected"),
+    [
+        ("date,x\n01/02/2024,1\n01/03/2024,2", "Line 2.*dayfirst=", {"dayfirst": True}, [1, 2]),
+        ("x;y\n1.234;1\n987;2", "Line 2.*decimal=", {"decimal": ","}, [1234, 987]),
+        ("x;y\n1,234;1\n5,678;2", "Line 2.*decimal=", {"decimal": ","}, [1.234, 5.678]),
+        (column([1, "<0.1", 3]), "Line 3.*missing=", {"missing": "<0.1"}, [1, np.nan, 3]),
+        (column([1, "2b", 3]), "Line 3.*text=", {"text": "x"}, ["1", "2b", "3"]),
+        (column([0, 99.9, 50]), "line 3.*missing=", {"missing": 99.9}, [0, np.nan, 50]),
+        (column([0, 99.9, 50]), "line 3.*missing=", {"missing": []}, [0, 99.9, 50]),
+        ("x,y\nrods,perches\n1,2\n3,4", "header=1", {"header": 1}, [1, 3]),
+        ("date,x\n43831,1\n43832,2", "Line 2.*time=", {"time": False}, [1, 2]),
+    ],
+)
+def test_an_ambiguity_names_the_option_that_settles_it(read, content, message, options, expected):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+    pd.testing.assert_series_equal(
+        read(content, **options).x.reset_index(drop=True),
+        pd.Series(expected, name="x"),
+        check_dtype=False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no table"),
+        ("x,y\n", "no table"),
+        ("x,x\n1,2\n3,4", "Two columns are named 'x'"),
+        ("x,y\n1,2\n\n3,4\n5,6,7\n8,9", "line 5"),
+        ("x,y\n1,5,2,5\n3,5,4,5", "Line 2 has 4 cells"),
+        ("x y z\n1 2 3\n4   6\n7 8 9", "Line 3 has fewer"),
+        ("x;y\n1.5;1\n2.5;1\n3,5;1", "Line 4.*decimal"),
+        ("date,x\n13/01/2024,1\n01/14/2024,2", "day first on line 2.*month first on line 3"),
+        ("date,x\n2024-01-12,1\n2024-13-01,2\n2024-01-14,3", "Line 3: '2024-13-01'"),
+        ("date,x\n2024-01-12,1\n,2\n2024-01-14,3", "Line 3"),
+        ("date,x\n2024-01-12,1\n2024-01-13,2\n2O24-01-14,3", "Line 4"),
+        ("year,month,day,x\n2023,2,28,1\n2023,2,29,2", "Line 3: '2023 2 29'"),
+        (column(f"({k}.5)" for k in range(20)), "Line 2"),
+    ],
+)
+def test_faults_are_named(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "times"),
+    [
+        ("Date,Time,x\n31.01.2024,23:00,1\n31.01.2024,24:00,2", ["2024-01-31 23:00", "2024-02-01"]),
+        (
+            "date time x\n2024-01-31 1:00 1\n2024-01-31 2:00 2",
+            ["2024-01-31 1:00", "2024-01-31 2:00"],
+        ),
+        ("time  x\n2024-01-31 1:00  1\n2024-01-31 2:00  2", ["2024-01-31 1:00", "2024-01-31 2:00"]),
+        ("YEAR,Month,day,x\n2024,1,2,1\n2024,1,3,2", ["2024-01-02", "2024-01-03"]),
+        ("year,month,day,hour,x\n2024,1,2,0,1\n2024,1,2,6,2", ["2024-01-02", "2024-01-02 6:00"]),
+        ("year,month,x\n2024,Jan,1\n2024,Feb,2", ["2024-01-01", "2024-02-01"]),
+        ("year,doy,x\n2024,60,1\n2024,61,2", ["2024-02-29", "2024-03-01"]),
+        ("month,x\n2024-01,1\n2024-02,2", ["2024-01-01", "2024-02-01"]),
+        (
+            "t,x\n2024-03-31T01:00+01:00,1\n2024-03-31T03:00+02:00,2",
+            ["2024-03-31 0:00Z", "2024-03-31 1:00Z"],
+        ),
+    ],
+)
+def test_times(read, content, times):
+    same(read(content), pd.DataFrame({"x": [1, 2]}, index=[pd.Timestamp(t) for t in times]))
+
+
+def test_two_digit_years_lie_in_the_past(read):
+    with pytest.warns(UserWarning, match="1968 to 1969"):
+        table = read("date,x\n12/31/68,1\n1/1/69,2")
+    assert table.index.tolist() == [pd.Timestamp("1968-12-31"), pd.Timestamp("1969-01-01")]
+
+
+def test_a_year_is_the_time_only_where_it_orders_the_rows(read):
+    assert read("Year,x\n1700,5\n1701,11\n1703,2").index.tolist() == [1700, 1701, 1703]
+    seasons = read(" SEAS  YR  ANOM\n  DJF 1950 -1.53\n  JFM 1950 -1.34\n  FMA 1950 -1.16")
+    assert list(seasons) == ["SEAS", "YR", "ANOM"]
+    assert read("t,x\n0.5,1\n1.0,2", time="t").index.tolist() == [0.5, 1.0]
+
+
+def test_unordered_times_are_reported_and_not_sorted(read):
+    with pytest.warns(UserWarning, match="out of order, first on line 4: 2014-01-13"):
+        table = read("time,x\n2014-11-01,1\n2014-12-01,2\n2014-01-13,3")
+    assert table.x.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "code"),
+    [(-20, 30, -999), (-20, 30, -9999), (-20, 30, -99.9), (0, 50, 9999), (0, 25_000, -999)],
+)
+def test_codes_become_missing(read, low, high, code):
+    values = np.linspace(low, high, 11).tolist()
+    with pytest.warns(UserWarning, match=re.escape(f"holds {code} on line 13")):
+        table = read(column([*values, code]))
+    np.testing.assert_array_equal(table.x, [*values, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "value"),
+    [(1000, 1030, 999.9), (40, 98, 99.9), (5000, 20_000, 9999), (-1500, 500, -999)],
+)
+@pytest.mark.filterwarnings("error")
+def test_a_code_amid_similar_values_is_a_measurement(read, low, high, value):
+    values = [*np.linspace(low, high, 11).tolist(), value]
+    assert read(column(values)).x.tolist() == values
+
+
+def test_a_code_hidden_in_the_range_is_questioned(read):
+    with pytest.raises(ValueError, match="holds 9999 on 9 lines"):
+        read(column([*range(0, 20_000, 500), *[9999] * 9]))
+
+
+def test_a_flag_in_a_column_of_numbers_is_missing(read):
+    with pytest.warns(UserWarning, match="'Ice' read as missing on 2 lines, first on line 2"):
+        table = read(column(["Ice", 1.5, "Ice", 2.5]))
+    np.testing.assert_array_equal(table.x, [np.nan, 1.5, np.nan, 2.5])
+
+
+def test_a_thousands_mark_far_down_is_seen(read):
+    with pytest.raises(ValueError, match="Line 2002"):
+        read("x;y\n" + "987;1\n" * 2000 + "1.234;1\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("flow rate\n1\n\n3\n4\n5", [1, np.nan, 3, 4, 5]),
+        ("flow rate\n\n1\n\n3\n\n4\n\n", [1, 3, 4]),
+        ("flow rate\n1,5\n#N/A\n2,25", [1.5, np.nan, 2.25]),
+    ],
+)
+def test_a_single_column(read, content, expected):
+    np.testing.assert_array_equal(read(content)["flow rate"], expected)
+
+
+def test_names_and_text_stay_as_written(read):
+    table = read('=A1,<b>$x$,"a,""b""",Größe,10\n1,2,3,#1 pump,5\n4,5,6,"two\nlines",7')
+    assert list(table) == ["=A1", "<b>$x$", 'a,"b"', "Größe", "10"]
+    assert table["Größe"].tolist() == ["#1 pump", "two\nlines"]
+
+
+def test_a_last_row_without_numbers_is_no_footer(read):
+    assert read("site,x\na,1\nb,2\na,3\na,").site.tolist() == ["a", "b", "a", "a"]
+
+
+@pytest.mark.parametrize("word", ["NA", "nan", "-"])
+def test_a_row_of_missing_values_is_no_empty_row(read, word):
+    table = read(f"x,y\n1.5,2\n{word},{word}\n\n3.5,4")
+    np.testing.assert_array_equal(table.x, [1.5, np.nan, 3.5])
+
+
+def test_a_file_without_names_loses_no_row(read):
+    with pytest.warns(UserWarning, match="no column names"):
+        assert read("1 2\n3 4").to_dict("list") == {"column 1": [1, 3], "column 2": [2, 4]}
+
+
+def test_notes_say_what_was_done(read):
+    with warnings.catch_warnings(action="ignore"):
+        table = read("A title\n# remark\nx,y\nmm,°C\n1,2\n\n-999,3\n2,4\nEnd of file")
+    assert table.attrs["notes"] == [
+        "Skipped comments on line 2.",
+        "Skipped text above the table on line 1.",
+        "Skipped units or formats on line 4.",
+        "Skipped text below the table on line 9.",
+        "Skipped empty rows on line 6.",
+        "Column 'x' holds -999 on line 7, read as missing.",
+    ]
+
+
+def test_excel(tmp_path):
+    pytest.importorskip("openpyxl")
+    pytest.importorskip("python_calamine")
+    path, other = tmp_path / "book.xlsx", pd.DataFrame({"x": [1.234, 987], "y": ["1,5", "2,5"]})
+    with pd.ExcelWriter(path) as book:
+        CLEAN.to_excel(book, sheet_name="daily", startrow=2, startcol=1)
+        book.sheets["daily"]["A1"] = "A title"
+    same(read_table(path))
+    with pd.ExcelWriter(path, mode="a") as book:
+        other.to_excel(book, sheet_name="other", index=False)
+    with pytest.raises(ValueError, match="'daily', 'other'.*sheet="):
+        read_table(path)
+    same(read_table(path, sheet="other"), other.assign(y=[1.5, 2.5]))
+
+
+def test_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
+    CLEAN.fillna(-9999).to_parquet(tmp_path / "table.parquet")
+    with pytest.warns(UserWarning, match="-9999"):
+        same(read_table(tmp_path / "table.parquet"))
+
+
+def test_another_encoding_is_named(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("Größe,y\n1,2\n3,4", encoding="cp1252")
+    with pytest.raises(ValueError, match="encoding="):
+        read_table(path)
+    assert list(read_table(path, encoding="cp1252")) == ["Größe", "y"]
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (path := tmp_path / "huge.csv").open("wb") as file:
+        file.truncate(10**9 + 1)
+    with pytest.raises(ValueError, match="limit of 1,000 MB"):
+        read_table(path)
