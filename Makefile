@@ -36,9 +36,9 @@ studies: .venv-peers/has-peers ## rerun the studies at full size, beside the pee
 benchmarks: .venv-peers/has-peers ## time deltapi beside the peers (long)
 	@$(PEERS)/deltapi reproduce $(or $(NOTEBOOK),benchmarks) $(ARGS)
 
-site: .venv/has-site ## build the docs and the executed notebooks into site/
-	$(BIN)/python -m sphinx -q -W -E -c docs/site -d build/doctrees . site
-	@echo "Open site/index.html"
+site: .venv/has-site ## build the docs and the executed notebooks into build/site/
+	$(BIN)/python -m sphinx -q -W -E -c docs/site -d build/doctrees . build/site
+	@echo "Open build/site/index.html"
 
 PIN := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 constraints: | $(BIN)/uv ## pin the dependencies again, after a change to pyproject.toml

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from deltapi import _style, compendium
 from deltapi._cli import main
 from deltapi._compendium import execute, results, runs, scorecard
-from deltapi._compendium.layout import notebooks
+from deltapi._compendium.layout import HOME, notebooks
 
 TOY = """\
 # %% tags=["parameters"]
@@ -88,6 +88,16 @@ def test_other_parameters_leave_the_reference_and_a_failure_leaves_the_last_run(
     with pytest.raises(execute.NotebookError, match="studies/toy stopped with ZeroDivisionError"):
         runs.run(toy, out, {"slope": 0})
     assert contents(out) == last
+
+
+@pytest.mark.notebook
+def test_the_example_in_the_manual_runs(tmp_path):
+    manual = (HOME / "docs" / "extending.md").read_text("utf-8")
+    notebook = write_notebook(tmp_path, manual.split("```python\n")[1].split("```")[0])
+    runs.accept(notebook, small=False)
+    found = pd.read_csv(notebook.reference() / "dependability.csv").dependability
+    np.testing.assert_allclose(found, [1, 0, 0], atol=0.02)
+    assert (notebook.figures / "dependability.png").exists()
 
 
 def test_a_run_cannot_be_aimed_at_the_reference(toy):

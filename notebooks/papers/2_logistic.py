@@ -142,9 +142,9 @@ compendium.save_table("weights", sensitivity, atol=0.002).round(3)
 
 # %% [markdown]
 # The weight $\epsilon(1 - P_0)$, the share of variance, gives the paper's 0.97. But it misses
-# $\bar\lambda_2$ of Hénon B by more than 0.1, and halves Hénon's $\bar\lambda_4$. The flat average
-# has the same faults. No weight fits every row, so we keep one for all, and report this number as
-# not reproduced.
+# $\bar\lambda_2$ of Hénon B by more than 0.1, and about halves Hénon's $\bar\lambda_4$. The flat
+# average has the same faults. No weight fits every row, so we keep one for all, and report this
+# number as not reproduced.
 #
 # ## Verdict
 #

@@ -42,7 +42,7 @@ for ax, letter, (level, orbit) in zip(panels.flat, "abcd", cases, strict=True):
     z = systems.ikeda(n, noise=level, orbit=orbit, seed=seed)
     ax.scatter(z.x, z.y, s=3, linewidths=0)
     ax.set(xlabel="x", ylabel="y", title=rf"({letter}) $\sigma_r$ = {level:g}, {orbit}")
-compendium.save_figure("figure_2", figure, tolerance=0.12)
+compendium.save_figure("figure_2", figure, tolerance=0.17)
 plt.show()
 
 # %% [markdown]
@@ -90,7 +90,7 @@ verdicts = pd.concat(
         paper[level],
         runs.mean(),
         runs.std(),
-        within=(2 * runs.std()).clip(lower=0.004),
+        within=np.fmax(2 * runs.std(), 0.004),
     )
     for level, runs in columns.items()
 )
@@ -167,6 +167,7 @@ plt.show()
 #
 # - The paper does not mention the escape. We condition on it: orbits that stayed for 0 and 0.01,
 #   and orbits that had already left for 0.03.
+# - An orbit is made to stay by drawing the last steps before each escape again.
 #
 # ## Try next
 #

@@ -67,12 +67,11 @@ def _scaled(points: Any, transform: Any, ax: Axes) -> np.ndarray:
 def _cloud(points: np.ndarray) -> np.ndarray:
     """Another computer draws other points of a chaotic orbit, but they have the same shape.
 
-    The shape is the mean point of each fifth by x, which a flip changes, and the quantiles.
+    The shape is the mean point of each quarter of the cloud, cut by x and then by y.
     """
     points = points[np.isfinite(points).all(axis=1)]
-    fifths = np.array_split(points[np.argsort(points[:, 0], kind="stable")], 5)
-    quantiles = np.quantile(points, [0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98], axis=0)
-    return np.vstack([[fifth.mean(axis=0) for fifth in fifths], quantiles])
+    orders = np.argsort(points, axis=0, kind="stable").T
+    return np.array([points[rows].mean(axis=0) for o in orders for rows in np.array_split(o, 4)])
 
 
 def _without_decimals(text: str) -> str:

@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         if not parameters and notebook.group != "benchmarks":
             for line in results.differences(folder, notebook.reference()):
                 print(f"  not as committed: {line}")
-    print(f"\nNotebooks, tables and figures are in {args.out}.\n")
+    print(f"\nNotebooks, tables and figures are in {args.out}/\n")
     verdicts = scorecard.gather(args.out / str(notebook) for notebook in takes)
     if not verdicts.empty:
         print(scorecard.as_text(verdicts, "simple"), end="")
