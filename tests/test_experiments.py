@@ -165,6 +165,15 @@ def test_a_store_refuses_a_module_it_cannot_track(tmp_path, monkeypatch):
         serial(cell("def trial(seed):\n  import json, late_maps"), {}, store=tmp_path)
 
 
+def test_a_package_installed_outside_site_packages_is_not_the_users(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "far_library.py").write_text("import threading\nLOCK, K = threading.Lock(), 4")
+    (tmp_path / "far_library-1.dist-info").mkdir()
+    (tmp_path / "far_library-1.dist-info" / "RECORD").write_text("far_library.py,,\n")
+    trial = cell("import far_library\ndef trial(seed): return {'k': far_library.K}")
+    assert set(serial(trial, {}).k) == {4}
+
+
 def test_other_versions_are_never_reused(tmp_path, monkeypatch):
     def studies():
         serial(draw, {"n": [5], "scale": [1]}, store=tmp_path)

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 CACHED_FUNCTION: Any = type(cache(abs))
 _PACKAGE = Path(__file__).resolve().parent
 _INSTALLED = [
-    Path(folder).resolve()
+    Path(str(folder)).resolve()
     for folder in (
         _PACKAGE,
         sysconfig.get_path("stdlib"),
@@ -74,8 +74,20 @@ def _is_users(name: str) -> bool:
     spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
     if spec is None:
         return False
-    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
-    return any(not any(map(Path(p).resolve().is_relative_to, _INSTALLED)) for p in places)
+    places: Any = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
+    return not all(map(_is_installed, places))
+
+
+@cache
+def _is_installed(place: str) -> bool:
+    path = Path(place).resolve()
+    if any(map(path.is_relative_to, _INSTALLED)):
+        return True
+    # Elsewhere, as after pip install --target, an installer's record lists the file.
+    root = path.parents[1] if path.stem == "__init__" else path.parent
+    entry = "\n" + path.relative_to(root).as_posix() + ("/" if path.is_dir() else ",")
+    records = root.glob("*.dist-info/RECORD")
+    return any(entry in "\n" + record.read_text("utf-8") for record in records)
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
