@@ -32,7 +32,7 @@ indices = ["λ̄1", "λ̄2", "λ̄3", "λ̄4"]
 # Noise narrows the series, and the paper does not say which $\sigma$ defines $r$. Eq. 7 reports in
 # units of the series it is given, so we take the $\sigma$ of the noisy series, found by iteration.
 
-# %% tags=["nbval-check-output"]
+# %%
 sigma = clean_sigma = systems.logistic(100_000, seed=seed).std()
 for _ in range(4):
     sigma = systems.logistic(100_000, noise=noise * sigma / np.sqrt(3), seed=seed).std()

@@ -34,7 +34,8 @@ def run(notebook: Notebook, folder: Path, parameters: Mapping[str, object]) -> N
     if execute.edited(notebook.ipynb) and drifted(notebook):
         raise ValueError(
             f"{notebook.ipynb} has edits that its script lacks. Keep them with "
-            "`jupytext --to py:percent` on it, or drop them by deleting it."
+            "`jupytext --to py:percent` on it, or drop them with "
+            "`jupytext --update --to ipynb` on the script."
         )
     print(f"Running {notebook}", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
