@@ -186,7 +186,7 @@ compendium.save_table("verdicts", verdicts, atol={"ours": 2.5, "spread": 1.5, "a
 verdicts.groupby("claim", sort=False).verdict.value_counts().to_frame("cells")
 
 # %% [markdown]
-# Many cells are zero on both sides. These five come closest to breaking the rule:
+# Every cell is reproduced, though many are zero on both sides. These five come closest to failing:
 
 # %%
 strain = (verdicts.ours - verdicts.published).abs() / verdicts.allowed
