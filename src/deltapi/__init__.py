@@ -1,20 +1,42 @@
 """Which inputs matter, how well could any model do, and is the dependence nonlinear?"""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from . import systems
-from ._delta import delta_test
+from ._delta import DeltaTest, delta_test
 from ._embed import embed
 from ._information import informational_correlation, mutual_information, partial_information
-from ._selection import select
+from ._noise import NoiseFloor, noise_floor
+from ._reading import read_table
+from ._selection import Selection, select
 from ._weights import knn_predict, partial_weights
 
+if TYPE_CHECKING:
+    from ._estimators import PartialInformationSelector, PartialWeightRegressor
+
 __all__ = [
+    "DeltaTest",
+    "NoiseFloor",
+    "PartialInformationSelector",
+    "PartialWeightRegressor",
+    "Selection",
     "delta_test",
     "embed",
     "informational_correlation",
     "knn_predict",
     "mutual_information",
+    "noise_floor",
     "partial_information",
     "partial_weights",
+    "read_table",
     "select",
     "systems",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators load on first use, since scikit-learn is slow to import."""
+    if name in __all__:
+        return getattr(import_module("._estimators", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

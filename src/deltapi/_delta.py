@@ -11,6 +11,7 @@ from . import _plots
 from ._kernels.pairs import delta_edges, epsilon_edges
 from ._kernels.threads import serial_blas
 from ._linear import LinearFit
+from ._memory import noise_memory
 from ._pair_counts import BLOCKS, Counts, count_enough, count_exactly
 from ._prepare import check_limit, prepare
 from ._results import Result
@@ -95,7 +96,7 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
     check_limit("inputs for the δ-test", len(table.x), MAX_INPUTS)
     if exact:
         check_limit("rows for exact counting", table.n, MAX_EXACT_ROWS)
-    window = exclude or 0
+    window = noise_memory(table).window if exclude is None else exclude
     if (table.n - np.searchsorted(table.time, table.time + window, "right")).sum() < 2 * BLOCKS:
         raise ValueError(f"too few rows: excluding {window} steps leaves hardly a pair")
 

@@ -22,22 +22,27 @@ class LinearFit:
         self.basis = np.full((1, table.n), table.n**-0.5)
         self.residual = table.y - table.y.mean()
 
-    def unexplained(self, terms: np.ndarray) -> np.ndarray:
-        return terms - (terms @ self.basis.T) @ self.basis
+    @classmethod
+    def on_all(cls, table: Table) -> "LinearFit":
+        fit = cls(table)
+        for column in range(len(table.x)):
+            fit.add(column)
+        return fit
 
     def gain(self, column: int) -> float:
         """The share of the residual variance that `column` would remove."""
-        explained = ((self._new_directions(column) @ self.residual) ** 2).sum()
+        explained = ((self.new_directions(design(self.table, column)) @ self.residual) ** 2).sum()
         return float(explained / max(self.residual @ self.residual, 1e-12))
 
     def add(self, column: int) -> "LinearFit":
-        new = self._new_directions(column)
+        new = self.new_directions(design(self.table, column))
         self.basis = np.vstack([self.basis, new])
         self.residual = self.residual - (new @ self.residual) @ new
         return self
 
-    def _new_directions(self, column: int) -> np.ndarray:
-        terms = self.unexplained(design(self.table, column))
+    def new_directions(self, terms: np.ndarray) -> np.ndarray:
+        """An orthonormal basis for what `terms` add to the fit."""
+        terms = terms - (terms @ self.basis.T) @ self.basis
         sizes, turn = np.linalg.eigh(terms @ terms.T)
-        new = sizes > 1e-12 * self.table.n
+        new = sizes > 1e-11 * self.table.n
         return (turn[:, new] / np.sqrt(sizes[new])).T @ terms

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ._clock import order_and_steps
+from ._serial import sorted_by_target
 
 MIN_ROWS = 10
 MAX_ROWS = 20_000_000
@@ -73,9 +74,6 @@ class Table:
         x = np.zeros(frame.shape[::-1])
         for j in self.usable:
             x[j] = self.scales[j].apply(frame.iloc[:, j])
-            if np.isnan(x[j]).any():
-                at = frame.index[np.argmax(np.isnan(x[j]))]
-                raise ValueError(f"column {self.labels[j]!r} is missing (NaN) in new row {at}")
         return x
 
     def rows(self, kept: np.ndarray | slice) -> "Table":
@@ -126,7 +124,10 @@ def prepare(X: Any, y: Any, *, exclude: int | None = None) -> Table:
     if table.skipped:
         message = f"skipped as constant, empty or mere row names: {table.skipped}"
         warnings.warn(message, stacklevel=3)
-    return _without_copies(table)
+    table = _without_copies(table)
+    if not exclude and sorted_by_target(table.x, table.y):  # that order is not time
+        return replace(table.rows(np.random.default_rng(0).permutation(table.n)), time=table.time)
+    return table
 
 
 def as_frame(data: Any) -> pd.DataFrame:

@@ -1,12 +1,12 @@
 """How much less a series is worth than as many independent rows."""
 
 import numpy as np
-from scipy.special import betainc, gammaln
+from scipy.special import betainc
 
 _DRIFT_DEGREE = 8
 _DRIFT_LEVEL = 1e-3
+_WHITE = 0.25  # the largest lag-one autocorrelation that passes for none
 _MEMORY = 24  # the highest autoregressive order
-_LEAST_ROWS = 25  # a record free of drift is worth at least this many, however regular it is
 
 
 def drift_terms(n: int, rows: np.ndarray) -> np.ndarray:
@@ -21,7 +21,26 @@ def drifts(series: np.ndarray) -> bool:
     means = series[: len(series) // stride * stride].reshape(-1, stride).mean(axis=1)
     terms = drift_terms(len(means), np.arange(len(means)))
     share = ((terms @ means) ** 2 / (terms**2).sum(axis=1)).sum() / max(means @ means, 1e-300)
-    return bool(log_p_value(share, len(terms), len(means) - 1) < np.log(_DRIFT_LEVEL))
+    return bool(
+        betainc((len(means) - 1 - len(terms)) / 2, len(terms) / 2, 1 - min(share, 1)) < _DRIFT_LEVEL
+    )
+
+
+def monotone(values: np.ndarray) -> bool:
+    return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
+
+
+def is_white(series: np.ndarray) -> bool:
+    return bool(autocorrelation(series - series.mean(), 1)[1] < _WHITE)
+
+
+def sorted_by_target(x: np.ndarray, y: np.ndarray) -> bool:
+    """Whether y is in order, and most inputs only scatter about the trend which that gives them."""
+    if not monotone(y):
+        return False
+    terms = np.vstack([np.ones(len(y)), y, drift_terms(len(y), np.arange(len(y)))])
+    rest = x - np.linalg.lstsq(terms.T, x.T)[0].T @ terms
+    return 2 * sum(map(is_white, rest)) >= len(rest)
 
 
 def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
@@ -30,46 +49,18 @@ def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
     return products / products[0] if products[0] else np.eye(lags + 1)[0]
 
 
-def log_p_value(share: np.ndarray | float, terms: np.ndarray | int, rows: float) -> np.ndarray:
-    """Of the F-test that so many `terms` explain this `share` of the variance of white noise."""
-    share = np.clip(share, 1e-300, 1 - 1e-12)
-    a, b = np.maximum(terms, 1) / 2, np.maximum(rows - terms, 1) / 2
-    exact = betainc(b, a, 1 - share)
-    far_tail = b * np.log1p(-share) + (a - 1) * np.log(b * share) - gammaln(a)
-    return np.where(exact > 1e-290, np.log(np.maximum(exact, 1e-290)), far_tail)
+def inflation(power: np.ndarray | None, other: np.ndarray) -> float:
+    """By how much serial correlation widens the variance of a covariance (Bartlett's formula).
+
+    `power` is the `spectrum` of one series, and `other` is the second.
+    """
+    if power is None:
+        return 1.0
+    weight = np.abs(np.fft.rfft(other, 2 * len(power) - 2)) ** 2
+    return max(1.0, float(weight @ power / weight.sum()))
 
 
-class Residual:
-    """A residual in time order, and the significance of whatever is fitted to it."""
-
-    def __init__(self, values: np.ndarray, freedom: int, *, serial: bool = True) -> None:
-        self.values, self.freedom, self.total = values, freedom, max(values @ values, 1e-300)
-        self.spectrum = _spectrum(values) if serial else None
-
-    def inflation(self, fitted: np.ndarray) -> float:
-        """By how much serial correlation widens the variance of a covariance (Bartlett)."""
-        if self.spectrum is None:
-            return 1.0
-        power = np.abs(np.fft.rfft(fitted, 2 * len(self.spectrum) - 2)) ** 2
-        return max(1.0, float(power @ self.spectrum / power.sum()))
-
-    def log_p_value(self, fitted: np.ndarray, terms: int) -> float:
-        """The F-test of a least-squares fit, on the rows that the fit is really worth.
-
-        That is fewer where both series are autocorrelated, and where the fit rests on a few rows
-        with large residuals, as under ties, skew or uneven noise.
-        """
-        squares = fitted**2
-        if not squares.any():
-            return 0.0
-        share = (fitted @ self.values) ** 2 / (squares.sum() * self.total)
-        # For Gaussian variables the ratio is 1 + 2 share, which the F-test already allows for.
-        uneven = squares @ self.values**2 / (squares.mean() * self.total) / (1 + 2 * share)
-        rows = max(self.freedom / self.inflation(fitted), min(self.freedom, _LEAST_ROWS))
-        return float(log_p_value(share, terms, rows / max(uneven, 1.0)))
-
-
-def _spectrum(series: np.ndarray) -> np.ndarray | None:
+def spectrum(series: np.ndarray) -> np.ndarray | None:
     """Of the best autoregression, scaled to unit variance. None for white noise."""
     lags = np.arange(min(_MEMORY, len(series) // 10) + 1)
     correlation = autocorrelation(series, lags[-1])

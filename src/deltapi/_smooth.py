@@ -7,6 +7,7 @@ accuracy on short records, and the cells take up jumps and whatever else the ter
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -14,7 +15,8 @@ import numpy as np
 from ._kernels import regression, tree
 from ._kernels.threads import in_parallel, pieces
 from ._ranks import Ranked, positions
-from ._serial import drift_terms
+from ._serial import drift_terms, drifts
+from ._significance import Residual
 
 _CELL_ROWS = 24  # at most; at least half of it
 _REGION_CELLS = 256
@@ -45,19 +47,54 @@ class Region:
         return terms
 
 
-def fit(ranked: Ranked, given: Sequence[int], *, drift: bool = False) -> list[Region]:
-    """Regress the target on the `given` columns, and with `drift` on slow trends in time too."""
-    n = ranked.table.n
-    if given:
-        boxes = tree.build(ranked.position[list(given)], _CELL_ROWS)
-        parts = pieces(len(boxes.starts) - 1, _REGION_CELLS)
-        bounds = [boxes.starts[part.start : part.stop + 1] for part in parts]
-        regions = [(boxes.rows[cells[0] : cells[-1]], cells - cells[0]) for cells in bounds]
-    else:
+@dataclass(frozen=True)
+class Fit:
+    regions: list[Region]
+    residuals: list[Residual]  # one for each view, in time order
+    drifting: bool  # whether slow trends in time had to be removed too
+
+
+def fit(ranked: Ranked, given: Sequence[int], *, serial: bool = True) -> Fit:
+    """Regress the target on the `given` columns. `serial` says that the rows are in time order."""
+    n, given = ranked.table.n, list(given)
+    boxes = tree.build(ranked.position[given], _CELL_ROWS) if given else None
+    for drifting in (False, True):
+        # Cells cost rows. One input needs few, and slow inputs would use them to fit slow noise.
+        cut = _regions(boxes, n, merged=8 if drifting else 4 if len(given) == 1 else 1)
+        regions = list(in_parallel(partial(_fit, ranked, given, drifting), cut))
+        values = in_time_order(regions, [region.views for region in regions])
+        if not (serial and any(drifts(view) for view in values)):
+            break
+    variances = np.maximum(in_time_order(regions, list(in_parallel(_variance, regions))), 1e-12)
+    shared = _twins(boxes), sum(region.freedom for region in regions), serial
+    residuals = [Residual(*view, *shared) for view in zip(values, variances, strict=True)]
+    return Fit(regions, residuals, drifting)
+
+
+def _regions(boxes: tree.Tree | None, n: int, merged: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The rows of each region and the bounds of its cells. With no inputs, random samples."""
+    if boxes is None:
         shuffled = np.random.default_rng(0).permutation(n)
         samples = [np.sort(shuffled[part]) for part in pieces(n, _REGION_CELLS * _CELL_ROWS)]
-        regions = [(rows, np.array([0, len(rows)])) for rows in samples]
-    return list(in_parallel(lambda region: _fit(ranked, given, *region, drift), regions))
+        return [(rows, np.array([0, len(rows)])) for rows in samples]
+    leaves = len(boxes.starts) - 1
+    parts = pieces(leaves, _REGION_CELLS)
+    bounds = [boxes.starts[part.start : part.stop + 1 : min(merged, leaves)] for part in parts]
+    return [(boxes.rows[cells[0] : cells[-1]], cells - cells[0]) for cells in bounds]
+
+
+def _variance(region: Region) -> np.ndarray:
+    return region.views**2 - region.remove_fit(region.views**2)
+
+
+def _twins(boxes: tree.Tree | None) -> np.ndarray:
+    """(2, pair): some rows and their nearest neighbours. Rows close in time share noise too."""
+    if boxes is None:
+        return np.empty((2, 0), np.int64)
+    some = slice(None, None, 1 + len(boxes.rows) // 2_000)
+    rows, window = boxes.rows[some].copy(), min(10, len(boxes.rows) // 4)
+    found, _ = tree.nearest(boxes, boxes.points[:, some], 1, boxes.rows, rows, window)
+    return np.array([rows, boxes.rows[found[:, 0]]])
 
 
 def in_time_order(regions: list[Region], parts: Sequence[np.ndarray]) -> np.ndarray:
@@ -76,12 +113,13 @@ def waves(position: np.ndarray, count: int) -> np.ndarray:
 
 
 def _fit(
-    ranked: Ranked, given: Sequence[int], rows: np.ndarray, cells: np.ndarray, drift: bool
+    ranked: Ranked, given: list[int], drift: bool, cut: tuple[np.ndarray, np.ndarray]
 ) -> Region:
-    core, optional = _terms(ranked, list(given), rows)
+    rows, cells = cut
+    core, optional = _terms(ranked, given, rows)
     terms = np.vstack([drift_terms(ranked.table.n, rows)[: None if drift else 0], core, optional])
     regression.centre(terms, cells)
-    pool = _Pool(terms, len(rows) - len(cells) + 1)
+    pool = _Pool(terms, len(rows) - len(cells) + 1, _LEAST_T_SQUARED * (4 if drift else 1))
     forced = np.arange(len(terms) - len(optional))
 
     # Sums and polynomials are simple in the target's units, and skewed targets in normal scores.
@@ -95,17 +133,19 @@ def _fit(
             chosen, residual, fitted = raw_chosen, raw_residual, raw - raw_residual
 
     level = positions(fitted.round(9))
-    if given and len(rows) > 4 * _CELL_ROWS:  # a bent sum of inputs is a curve in the fitted value
+    if len(given) > 1 and len(rows) > 100:  # a bent sum of inputs is a curve in the fitted value
         chosen = np.r_[chosen, pool.extend(_centred(waves(level[None], 4)[0], cells))]
         chosen, residual = pool.fit(residual, chosen)
-    size = np.abs(residual).mean()
-    tamed = np.tanh(residual / (3 * size)) if size > _EXACT else np.zeros(len(rows))
+    tamed = _tamed(residual)
     chosen, _ = pool.fit(_centred(tamed**2, cells), chosen)
 
     views = np.array([tamed, tamed**2], np.float32)
     basis = pool.orthonormal(chosen).astype(np.float32)
     region = Region(rows, cells, basis, level.astype(np.float32), views)
-    region.remove_fit(views)
+    mean, spread = region.remove_fit(views)
+    spread -= (spread @ mean) / max(mean @ mean, 1e-30) * mean  # or skew would count twice
+    if spread @ spread < 1e-8 * (mean @ mean):  # a target with two values has no spread of its own
+        spread[:] = 0
     return region
 
 
@@ -137,6 +177,18 @@ def _terms(ranked: Ranked, given: list[int], rows: np.ndarray) -> tuple[np.ndarr
     return core, np.vstack(optional)
 
 
+def _tamed(residual: np.ndarray) -> np.ndarray:
+    """The residual with its tails bent in, as far as makes a shift easiest to see."""
+    size = np.abs(residual).mean()
+    if size < _EXACT:
+        return np.zeros(len(residual))
+    widths = np.array([[6.0], [3.0]])
+    bent = np.tanh(residual / (widths * size))
+    power = (bent**2).mean(axis=1)
+    best = np.argmax(((1 - power) / widths[:, 0]) ** 2 / power)
+    return bent[best] / np.sqrt(power[best])
+
+
 def _centred(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
     values = values.copy()
     regression.centre(np.atleast_2d(values), cells)
@@ -146,8 +198,9 @@ def _centred(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
 class _Pool:
     """Terms to choose from, by forward regression."""
 
-    def __init__(self, terms: np.ndarray, freedom: int) -> None:
+    def __init__(self, terms: np.ndarray, freedom: int, least_t_squared: float) -> None:
         self.terms, self.gram, self.freedom = terms, terms @ terms.T, freedom
+        self.rules = least_t_squared / freedom, 1e-9, 1e-12
 
     def extend(self, more: np.ndarray) -> np.ndarray:
         link = more @ self.terms.T
@@ -159,8 +212,7 @@ class _Pool:
         """The terms chosen, and the residual."""
         room = min(len(self.terms), self.freedom // 3)
         chosen, cross = np.empty(room, np.int64), self.terms @ target
-        rules = _LEAST_T_SQUARED / self.freedom, 1e-9, 1e-12
-        args = self.gram, cross, target @ target, forced, rules, chosen, np.empty(room)
+        args = self.gram, cross, target @ target, forced, self.rules, chosen, np.empty(room)
         chosen = chosen[: regression.forward(*args)]
         slopes = np.linalg.solve(self.gram[chosen][:, chosen], cross[chosen])
         return chosen, target - slopes @ self.terms[chosen]

@@ -29,6 +29,7 @@ def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | Non
 
     Distances are Euclidean in standardised inputs times `weights` (default: equal), and k is
     √n by default. `PartialWeightRegressor` is more accurate, and gives intervals.
+    A new row that lacks an input gets NaN.
     """
     check_count("k", k, 1)
     table = prepare(X, y)
@@ -38,9 +39,13 @@ def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | Non
     stretch = _per_column("weights", np.ones(len(table.x)) if weights is None else weights, table)
     boxes = tree.build(table.x * stretch[:, None])
     queries = table.standardise(X_new) * stretch[:, None]
+    missing = np.isnan(queries).any(axis=0)
+    queries = np.nan_to_num(queries)
     parts = pieces(queries.shape[1], 2**22 // k)
     means = [_rank_weighted(boxes, queries[:, part], table.y[None], k)[0] for part in parts]
-    return table.target.origin + table.target.spread * np.concatenate(means)
+    return table.target.origin + table.target.spread * np.where(
+        missing, np.nan, np.concatenate(means)
+    )
 
 
 def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:

@@ -85,13 +85,20 @@ def explained(
     views: np.ndarray,
     collinear: tuple[float, float],
     gains: np.ndarray,
-    ranks: np.ndarray,
+    kept: np.ndarray,
 ) -> None:
-    """For each candidate and view (target, first term, stop), the fitted squares and rank."""
+    """Regress each target on the terms that views[view, target] marks, for each candidate.
+
+    Fills gains[candidate, view, target] with the fitted sum of squares, and marks in
+    kept[candidate, view, target] the terms that were not collinear.
+    """
+    rules = 1e300, collinear[0], collinear[1]
     for j in range(len(gram)):
         for v in range(len(views)):
-            terms = np.arange(views[v, 1], views[v, 2])
-            chosen, each = np.empty(len(terms), np.int64), np.zeros(len(terms))
-            rules = 1e300, collinear[0], collinear[1]
-            ranks[j, v] = forward(gram[j], cross[j, views[v, 0]], 1.0, terms, rules, chosen, each)
-            gains[j, v] = each.sum()
+            for target in range(views.shape[1]):
+                terms = np.flatnonzero(views[v, target])
+                chosen, each = np.empty(len(terms), np.int64), np.zeros(len(terms))
+                count = forward(gram[j], cross[j, target], 1.0, terms, rules, chosen, each)
+                for i in range(count):
+                    gains[j, v, target] += each[i]
+                    kept[j, v, target, chosen[i]] = True

@@ -6,12 +6,12 @@ import numpy as np
 
 from .._prepare import Table
 from .._ranks import Ranked, rank
-from .._serial import autocorrelation, drift_terms
-from .evidence import SPREAD, Evidence, Finding
+from .._serial import is_white, monotone
+from .evidence import Evidence, Finding
+from .pairs import best_pair
 from .steps import Search, Step, exhausted
 
 _LOOK_AHEAD = 4
-_WHITE = 0.25  # the largest lag-one autocorrelation that passes for none
 
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float) -> Search:
@@ -32,7 +32,7 @@ class _Stepper:
         self.pool = _distinct(ranked, forced)
         self.chosen: list[int] = []
         self.steps: list[Step] = []
-        self.defended: dict[tuple[frozenset[int], int], tuple[Finding, Step | None]] = {}
+        self.defended: dict[tuple[frozenset[int], int], tuple[Finding, Finding]] = {}
         self._evidence = lru_cache(1 + 200_000 // ranked.table.n)(self._gather)
 
     def run(self) -> Search:
@@ -46,8 +46,10 @@ class _Stepper:
                 break
             else:
                 stalled.add(frozenset(self.chosen))
-                if not (self._review() or self._add_pair() or self._look_ahead()):
+                if not (self._drop() or self._swap() or self._add_pair() or self._look_ahead()):
                     break
+        while self._drop():
+            pass
         stop = self._stop()
         final = {column: self._defence(column)[0] for column in self.chosen}
         pic = {column: finding.pic for column, finding in final.items()}
@@ -60,16 +62,10 @@ class _Stepper:
 
     def merely_sorted(self) -> bool:
         """Whether the rows only look like a drifting series because a column put them in order."""
-        table = self.ranked.table
-        if _monotone(table.y):
-            terms = drift_terms(table.n, np.arange(table.n)).T
-            scores = self.ranked.score[self.pool].T
-            rest = scores - scores.mean(axis=0) - terms @ np.linalg.lstsq(terms, scores)[0]
-            return bool(np.median([autocorrelation(series, 1)[1] for series in rest.T]) < _WHITE)
         for column in self.pool:
-            if column not in self.chosen and _monotone(self.ranked.position[column]):
+            if column not in self.chosen and monotone(self.ranked.position[column]):
                 after = self.evidence([*self.chosen, column])
-                white = autocorrelation(after.residuals[0].values, 1)[1] < _WHITE
+                white = is_white(after.residuals[0].values)
                 if white and self.evidence(self.chosen).drifting and not after.drifting:
                     return True
         return False
@@ -95,44 +91,48 @@ class _Stepper:
     def _add(
         self, finding: Finding, given: list[int], decision: str = "added", why: str = ""
     ) -> None:
-        why = why or (
-            "changes the spread" if finding.view == SPREAD and decision == "added" else ""
-        )
+        why = why or ("changes the spread" if finding.spread_only and decision == "added" else "")
         self.steps += self._step(decision, finding, given, why)
         self.chosen = [*self.chosen, *finding.columns]
 
-    def _defence(self, column: int) -> tuple[Finding, Step | None]:
-        """The test of a chosen input given the others, and the candidate that beats it, if any."""
-        others = [j for j in self.chosen if j != column]
+    def _others(self, column: int) -> list[int]:
+        return [j for j in self.chosen if j != column]
+
+    def _defence(self, column: int) -> tuple[Finding, Finding]:
+        """Given the other chosen inputs, the test of this one and that of the best candidate."""
+        others = self._others(column)
         key = frozenset(others), column
         if key not in self.defended:
-            best, rival = self._best(others), None
-            if best.columns != (column,) and best.p_value <= self.alpha:
-                why = f"does better than {self.ranked.table.labels[column]}, which it replaces"
-                rival = self._step("replaced", best, others, why)[0]
-            self.defended[key] = self.evidence(others).test(column), rival
+            self.defended[key] = self.evidence(others).test(column), self._best(others)
         return self.defended[key]
 
-    def _review(self) -> bool:
-        """Drop the weakest input if the others make it needless, or else swap one for a better."""
-        defences = {j: self._defence(j) for j in reversed(self.chosen) if j not in self.forced}
-        weakest = max(defences, key=lambda j: defences[j][0].p_value, default=None)
-        if weakest is not None and (finding := defences[weakest][0]).p_value > self.alpha:
-            self.chosen.remove(weakest)
-            self.steps += self._step("removed", finding, self.chosen, "the others make it needless")
-            return True
-        for column, (_, rival) in defences.items():
-            if rival is not None and rival.column is not None:
-                self.chosen[self.chosen.index(column)] = rival.column
-                self.steps.append(rival)
+    def _drop(self) -> bool:
+        """Remove the weakest input if the others make it needless."""
+        tests = [self._defence(j)[0] for j in reversed(self.chosen) if j not in self.forced]
+        weakest = max(tests, key=lambda finding: finding.p_value, default=None)
+        if weakest is None or weakest.p_value <= self.alpha:
+            return False
+        self.chosen = self._others(weakest.columns[0])
+        self.steps += self._step("removed", weakest, self.chosen, "the others make it needless")
+        return True
+
+    def _swap(self) -> bool:
+        """Replace an input by a rival that adds more to it than it adds to the rival."""
+        for column in self.chosen[len(self.forced) :]:
+            best, others = self._defence(column)[1], self._others(column)
+            (rival,) = best.columns
+            if rival == column or best.p_value > self.alpha:
+                continue
+            kept = self.evidence([*others, rival]).naive_log_p(column)
+            if self.evidence(self.chosen).naive_log_p(rival) < kept:
+                why = f"does better than {self.ranked.table.labels[column]}"
+                self.steps += self._step("swapped in", best, others, why)
+                self.chosen = [rival if j == column else j for j in self.chosen]
                 return True
         return False
 
     def _add_pair(self) -> bool:
-        if (
-            self._room() < 2
-            or (pair := self.evidence(self.chosen).best_pair()).p_value > self.alpha
-        ):
+        if self._room() < 2 or (pair := best_pair(self.evidence(self.chosen))).p_value > self.alpha:
             return False
         self._add(pair, self.chosen, why="acts together with the other input of this pair")
         return True
@@ -142,12 +142,12 @@ class _Stepper:
         given, trail = self.chosen, []
         for _ in range(min(self._room(), _LOOK_AHEAD + 1)):
             trail.append(self._best(given))
-            if trail[-1].p_value <= self.alpha / _LOOK_AHEAD:
+            if trail[-1].p_value <= self.alpha / 1000:
                 for finding in trail:
                     on_trial = finding.p_value > self.alpha
                     self._add(finding, self.chosen, why="taken on trial" if on_trial else "")
                 return True
-            if trail[-1].naive_p_value > self.alpha:
+            if trail[-1].naive_log_p > np.log(self.alpha):
                 break
             given = [*given, *trail[-1].columns]
         return False
@@ -162,7 +162,7 @@ class _Stepper:
                 "; the target drifts, as a trend, a random walk or strong autocorrelation does,"
                 " and a slow drift that an input shares is not evidence"
             )
-        elif best.naive_p_value <= self.alpha:
+        elif best.naive_log_p <= np.log(self.alpha):
             why += " once autocorrelation and uneven noise are allowed for"
         return self._step("stopped", best, self.chosen, why)[0]
 
@@ -181,8 +181,3 @@ def _distinct(ranked: Ranked, forced: list[int]) -> list[int]:
 
 def _alike(a: np.ndarray, b: np.ndarray) -> bool:
     return np.allclose(a, b, 0, 1e-6) or np.allclose(a, 1 - b, 0, 1e-6)
-
-
-def _monotone(values: np.ndarray) -> bool:
-    moves = np.diff(values)
-    return bool(moves.min() >= 0 or moves.max() <= 0)

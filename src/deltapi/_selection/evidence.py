@@ -7,33 +7,41 @@ such functions, with its share of alpha. Shares and candidates add up by Bonferr
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import numpy as np
+from scipy.special import ndtri
 
 from .. import _smooth
 from .._kernels import regression
 from .._kernels.threads import in_parallel, pieces
 from .._ranks import Ranked
-from .._serial import Residual, drifts, log_p_value
+from .._significance import deviance, log_p_value
 from .._smooth import Region, in_time_order, waves
 
 MEAN, SPREAD = 0, 1
-_CURVES = 12  # functions of a candidate alone: its normal score, the square, then cosines
-_JOINT = 6  # products of the first two with three cosines of a given input, or of the fit
-_ALONE = {  # (view, number of curves): share of alpha
-    (MEAN, 1): 0.25,
-    (MEAN, 2): 0.12,
-    (MEAN, 4): 0.08,
-    (MEAN, 7): 0.04,
-    (MEAN, 12): 0.03,
-    (SPREAD, 1): 0.09,
-    (SPREAD, 2): 0.04,
-    (SPREAD, 5): 0.02,
-}
-_WITH_GIVEN = {(MEAN, 1): 0.08, (MEAN, 6): 0.06, (SPREAD, 1): 0.02}
-_PAIR_SUM, _PAIR_PRODUCT = 0.04, 0.08
-_COLLINEAR = 1e-4
+COLLINEAR = 1e-4
+_BEYOND_DOUBT = 50  # minus the log of a p-value that no other view need improve on
+
+# A candidate's curves are its normal score, the square of that, then cosines of rising frequency.
+# Its products with a partner (a given input, or the fit) are the first two curves times the
+# partner's first three. A view takes the first so many of each, for the mean and for the spread.
+_CURVES, _PRODUCTS = 14, 6
+_SHARES = {  # (curves, products) for the mean, the same for the spread: share of alpha
+    ((1, 0), (0, 0)): 0.18,
+    ((2, 0), (0, 0)): 0.08,
+    ((4, 0), (0, 0)): 0.08,
+    ((7, 0), (0, 0)): 0.02,
+    ((14, 0), (0, 0)): 0.02,
+    ((0, 0), (1, 0)): 0.06,
+    ((0, 0), (2, 0)): 0.02,
+    ((0, 0), (5, 0)): 0.01,
+    ((0, 1), (0, 0)): 0.04,
+    ((0, 0), (0, 1)): 0.01,
+    ((2, 1), (0, 0)): 0.12,
+    ((3, 2), (2, 0)): 0.25,
+    ((3, 6), (0, 0)): 0.02,
+}  # the remaining tenth goes to pairs of candidates
 
 
 @dataclass(frozen=True)
@@ -41,180 +49,138 @@ class Finding:
     columns: tuple[int, ...]
     pic: float
     p_value: float  # allows for every candidate and view of the step
-    naive_p_value: float  # the same, were the rows independent and the noise even
-    view: int
+    naive_log_p: float  # the same, were the rows independent and the noise even
+    spread_only: bool = False
+
+
+@cache
+def _views(partners: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which terms each view takes, as (view, mean or spread, term), and its share of alpha."""
+    masks, shares = [], []
+    for counts, share in _SHARES.items():
+        joint = any(products for _, products in counts)
+        copies = max(partners, 1) if joint else 1
+        for first in range(_CURVES, _CURVES + _PRODUCTS * copies, _PRODUCTS):
+            mask = np.zeros((2, _CURVES + _PRODUCTS * partners), bool)
+            for row, (curves, products) in zip(mask, counts, strict=True):
+                row[:curves] = row[first : first + products] = True
+            masks.append(mask)
+            shares.append(share / copies)
+    masks, which = np.unique(masks, axis=0, return_inverse=True)  # without partners, some coincide
+    return masks, np.bincount(which, shares)
 
 
 class Evidence:
-    """All the tests for one set of given inputs."""
+    """The tests of every candidate for one set of given inputs."""
 
     def __init__(
         self, ranked: Ranked, given: Sequence[int], candidates: list[int], *, serial: bool
     ) -> None:
         self.ranked, self.given, self.candidates = ranked, list(given), candidates
-        self.regions = _smooth.fit(ranked, given)
-        self.drifting = serial and any(drifts(view) for view in self._views())
-        if self.drifting:
-            self.regions = _smooth.fit(ranked, given, drift=True)
-        self.freedom = sum(region.freedom for region in self.regions)
-        self.residuals = [Residual(view, self.freedom, serial=serial) for view in self._views()]
+        fit = _smooth.fit(ranked, given, serial=serial)
+        self.regions, self.residuals, self.drifting = fit.regions, fit.residuals, fit.drifting
+        self.freedom = self.residuals[MEAN].freedom
+        self.views, shares = _views(len(given) + (len(given) > 1))
+        self.penalty = np.log(max(len(candidates), 1) / shares)
+        self.gram, self.cross = self._products()
 
-        views = {(view, 0, count): share for (view, count), share in _ALONE.items()}
-        partners = len(given) + (len(given) > 1)
-        for first in range(_CURVES, _CURVES + _JOINT * partners, _JOINT):
-            for (view, count), share in _WITH_GIVEN.items():
-                views[view, first, first + count] = share / partners
-        self.views = np.array(list(views))
-        self.penalty = np.log(max(len(candidates), 1) / np.array(list(views.values())))
-        self._findings: dict[int, Finding] = {}
-        self._screen()
-
-    @cached_property
-    def ranking(self) -> list[int]:
-        """The candidates, from the one that explains most."""
+        gains = np.zeros((len(candidates), *self.views.shape[:2]))
+        self.kept = np.zeros((len(candidates), *self.views.shape), bool)
+        collinear = COLLINEAR, 1e-8 * self.freedom
+        regression.explained(self.gram, self.cross, self.views, collinear, gains, self.kept)
+        self.share = np.minimum(gains / [residual.total for residual in self.residuals], 1)
+        terms = self.kept.sum(axis=3)
+        evidence = deviance(self.share, terms, self.freedom).sum(axis=2)
+        self.naive = log_p_value(evidence, terms.sum(axis=2)) + self.penalty  # (candidate, view)
         order = np.argsort(self.naive.min(axis=1).round(6), kind="stable")
-        return [self.candidates[i] for i in order]
+        self.ranking = [candidates[i] for i in order]
+        self._findings: dict[int, Finding] = {}
 
     def best(self, alpha: float) -> Finding:
         """The leading candidate that passes at `alpha`, or else the nearest miss."""
-        tried = []
+        tried: list[Finding] = []
         for column in self.ranking:
-            if tried and self.naive[self.candidates.index(column)].min() > np.log(alpha):
+            if tried and self.naive_log_p(column) > np.log(alpha):
                 break
             tried.append(self.test(column))
             if tried[-1].p_value <= alpha:
                 break
         return min(tried, key=lambda finding: finding.p_value)
 
+    def naive_log_p(self, column: int) -> float:
+        return float(self.naive[self.candidates.index(column)].min())
+
     def pic(self, column: int) -> float:
-        """The correlation between the residual and the candidate's best view of it."""
+        """Eq. 5 for the information in the candidate's best view, taken as Gaussian."""
         i = self.candidates.index(column)
-        return float(np.sqrt(min(self.share[i, self.naive[i].argmin()], 1.0)))
+        return float(np.sqrt(1 - np.prod(1 - self.share[i, self.naive[i].argmin()])))
 
     def test(self, column: int) -> Finding:
+        """Correct the plain tests of one candidate. That only ever raises a p-value."""
         if column not in self._findings:
-            i = self.candidates.index(column)
+            i, least = self.candidates.index(column), 0.0
             terms = list(in_parallel(lambda region: self._terms(region, [column])[0], self.regions))
-            least, best = 0.0, self.naive[i].argmin()
-            for v in np.argsort(self.naive[i]):
-                if self.naive[i, v] >= least:  # the corrections only ever raise a p-value
+            for view in np.argsort(self.naive[i]):
+                if self.naive[i, view] >= least or least < -_BEYOND_DOUBT:
                     break
-                view, first, stop = self.views[v]
-                log_p = self._log_p([part[first:stop] for part in terms], view)[0] + self.penalty[v]
-                least, best = min((least, best), (log_p, v))
-            chances = np.exp([least, min(self.naive[i].min(), 0)]).tolist()
-            finding = Finding(
-                (column,), self.pic(column), chances[0], chances[1], self.views[best, 0]
-            )
-            self._findings[column] = finding
+                evidence = 0.0
+                for residual, cross, kept in zip(
+                    self.residuals, self.cross[i], self.kept[i, view], strict=True
+                ):
+                    if kept.any():
+                        slopes = np.linalg.solve(self.gram[i][kept][:, kept], cross[kept])
+                        fitted = [slopes.astype(np.float32) @ part[kept] for part in terms]
+                        evidence += residual.deviance(
+                            in_time_order(self.regions, fitted), kept.sum()
+                        )
+                least = min(
+                    least, log_p_value(evidence, self.kept[i, view].sum()) + self.penalty[view]
+                )
+            spread_only = not self.views[self.naive[i].argmin(), MEAN].any()
+            numbers = self.pic(column), float(np.exp(least)), self.naive_log_p(column)
+            self._findings[column] = Finding((column,), *numbers, spread_only)
         return self._findings[column]
 
-    def best_pair(self) -> Finding:
-        """The two candidates that do most together, as a product or as a near-cancelling sum."""
-        count = len(self.candidates)
-
-        def sums(region: Region) -> np.ndarray:
-            curves = self._curves(region, self.candidates, 2).reshape(2 * count, -1)
-            weighted = curves * region.views[MEAN]
-            return np.array([weighted @ curves.T, weighted**2 @ (curves**2).T])
-
-        covariance, variance = _total(sums, self.regions)
-        products = covariance**2 / (variance + 1e-6)
-        products.reshape(count, 2, count, 2)[np.arange(count), :, np.arange(count)] = 0
-        a, b = np.unravel_index(products.argmax(), products.shape)
-        pair = [self.candidates[a // 2], self.candidates[b // 2]]
-        curves = [self._curves(region, pair, 2) for region in self.regions]
-        terms = [both[0, [a % 2]] * both[1, b % 2] for both in curves]
-        terms = [region.remove_fit(term) for region, term in zip(self.regions, terms, strict=True)]
-        findings = [self._pair_finding(pair, terms, _PAIR_PRODUCT / 4)]
-
-        gram = _total(
-            lambda region: _gram(self._curves(region, self.candidates, 1)[:, 0]), self.regions
-        )
-        size = np.sqrt(gram.diagonal() + 1e-6)
-        overlap, link = gram / size / size[:, None], self.cross[:, MEAN, 0] / size
-        joint = link**2 + (link[:, None] - overlap * link) ** 2 / (1 + _COLLINEAR - overlap**2)
-        np.fill_diagonal(joint, -1)
-        pair = [self.candidates[i] for i in sorted(np.unravel_index(joint.argmax(), joint.shape))]
-        terms = [self._curves(region, pair, 1)[:, 0] for region in self.regions]
-        findings.append(self._pair_finding(pair, terms, _PAIR_SUM))
-        return min(findings, key=lambda finding: finding.p_value)
-
-    def _pair_finding(self, pair: list[int], terms: list[np.ndarray], share: float) -> Finding:
-        log_p, pic = self._log_p(terms, MEAN)
-        pairs = len(self.candidates) * (len(self.candidates) - 1) / 2
-        p_value = min(1.0, np.exp(log_p) * pairs / share)
-        return Finding(tuple(sorted(pair)), pic, p_value, p_value, MEAN)
-
-    def _views(self) -> np.ndarray:
-        return in_time_order(self.regions, [region.views for region in self.regions])
-
-    def _curves(self, region: Region, columns: list[int], count: int) -> np.ndarray:
+    def curves(self, region: Region, columns: list[int], count: int) -> np.ndarray:
         """(column, curve, row), with the given inputs removed."""
         at = np.ix_(columns, region.rows)
-        score = self.ranked.score[at]
-        curves = waves(self.ranked.position[at], max(count, 2))
-        curves[:, 0], curves[:, 1] = score, score**2
-        return region.remove_fit(np.ascontiguousarray(curves[:, :count]))
+        return region.remove_fit(_curves(self.ranked.position[at], self.ranked.score[at], count))
 
     def _terms(self, region: Region, columns: list[int]) -> np.ndarray:
         """(column, term, row): the curves, then their products with each partner."""
-        curves = self._curves(region, columns, _CURVES)
+        curves = self.curves(region, columns, _CURVES)
         if not self.given:
             return curves
-        partners = self.ranked.position[np.ix_(self.given, region.rows)]
-        partners = waves(
-            np.vstack([partners, region.level]) if len(self.given) > 1 else partners, 3
-        )
-        products = partners[:, :, None] * curves[:, None, None, :2]
-        return np.concatenate(
-            [curves, products.reshape(len(columns), -1, len(region.rows))], axis=1
-        )
+        at = np.ix_(self.given, region.rows)
+        position, score = self.ranked.position[at], self.ranked.score[at]
+        if len(self.given) > 1:
+            position, score = (
+                np.vstack([position, region.level]),
+                np.vstack([score, ndtri(region.level)]),
+            )
+        products = _curves(position, score, 3)[:, :, None] * curves[:, None, None, -2:]
+        return np.hstack([curves, products.reshape(len(columns), -1, len(region.rows))])
 
-    def _screen(self) -> None:
-        """Every view of every candidate by the plain F-test, in one pass over the rows."""
-        width = self.views[:, 2].max()
-        batches = pieces(len(self.candidates), 1 + 2**18 // (width * len(self.regions[0].rows)))
+    def _products(self) -> tuple[np.ndarray, np.ndarray]:
+        """Sums of products among each candidate's terms, and with the two residuals."""
+        count, width = len(self.candidates), self.views.shape[2]
+        batches = pieces(count, 1 + 2**18 // (width * len(self.regions[0].rows))) if count else []
         jobs = [(region, batch) for region in self.regions for batch in batches]
 
         def products(job: tuple[Region, slice]) -> tuple[np.ndarray, np.ndarray]:
             terms = self._terms(job[0], self.candidates[job[1]])
-            return _gram(terms), job[0].views @ terms.mT
+            return terms @ terms.mT, job[0].views @ terms.mT
 
-        gram = np.zeros((len(self.candidates), width, width))
-        self.cross = np.zeros((len(self.candidates), 2, width))
+        gram, cross = np.zeros((count, width, width)), np.zeros((count, 2, width))
         for (_, batch), parts in zip(jobs, in_parallel(products, jobs), strict=True):
             gram[batch] += parts[0]
-            self.cross[batch] += parts[1]
-        gains, ranks = np.empty((2, len(self.candidates), len(self.views)))
-        collinear = _COLLINEAR, 1e-8 * self.freedom
-        regression.explained(gram, self.cross, self.views, collinear, gains, ranks)
-        totals = np.array([residual.total for residual in self.residuals])
-        self.share = gains / totals[self.views[:, 0]]
-        self.naive = log_p_value(self.share, ranks, self.freedom) + self.penalty
-
-    def _log_p(self, parts: list[np.ndarray], view: int) -> tuple[float, float]:
-        """The corrected test of one view, and its correlation, from its terms in each region."""
-        gram = np.sum([_gram(part) for part in parts], axis=0, dtype=float)
-        links = [
-            part @ region.views[view] for part, region in zip(parts, self.regions, strict=True)
-        ]
-        cross, order = np.sum(links, axis=0, dtype=float), np.arange(len(gram))
-        rules, kept, gains = (
-            (1e300, _COLLINEAR, 1e-8 * self.freedom),
-            order.copy(),
-            np.zeros(len(gram)),
-        )
-        kept = kept[: regression.forward(gram, cross, 1.0, order, rules, kept, gains)]
-        slopes = np.linalg.solve(gram[kept][:, kept], cross[kept]).astype(np.float32)
-        fitted = in_time_order(self.regions, [slopes @ part[kept] for part in parts])
-        residual = self.residuals[view]
-        return residual.log_p_value(fitted, len(kept)), np.sqrt(gains.sum() / residual.total)
+            cross[batch] += parts[1]
+        return gram, cross
 
 
-def _gram(terms: np.ndarray) -> np.ndarray:
-    return terms @ terms.mT
-
-
-def _total(work, regions):
-    return sum(part.astype(float) for part in in_parallel(work, regions))
+def _curves(position: np.ndarray, score: np.ndarray, count: int) -> np.ndarray:
+    curves = waves(position, count)
+    if count == _CURVES:
+        curves[:, -2:] = curves[:, :2]
+    curves[:, 0], curves[:, 1] = score, score**2 - 1
+    return curves

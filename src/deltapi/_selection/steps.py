@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Step:
-    decision: str  # forced, added, replaced, removed or stopped
+    decision: str  # forced, added, swapped in, removed or stopped
     column: int | None = None
     pic: float = np.nan
     p_value: float = np.nan

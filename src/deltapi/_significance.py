@@ -1,0 +1,93 @@
+"""The significance of a least-squares fit to a residual that is not white Gaussian noise."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaincc, gammaln
+
+from ._serial import inflation, spectrum
+
+_CAUTION = 1.3  # a fitted spectrum understates the slowest swings
+_LEAST_ROWS = 25  # a record free of drift is worth at least this many, however regular it is
+_BINS = 48
+
+
+def deviance(share: Any, terms: Any, rows: float) -> Any:
+    """Where so many `terms` explain this `share` of white noise, a χ² variable (Bartlett)."""
+    return -np.maximum(rows - terms / 2 - 1, 0) * np.log1p(-np.minimum(share, 1 - 1e-12))
+
+
+def log_p_value(deviance: Any, terms: Any) -> Any:
+    a, x = np.maximum(terms, 1) / 2, np.maximum(deviance, 1e-9) / 2
+    far_tail = (a - 1) * np.log(x) - x - gammaln(a)
+    return np.where(x < 600, np.log(gammaincc(a, np.minimum(x, 600))), far_tail)
+
+
+class Residual:
+    """A residual in time order, its `variance` given the inputs, and `twins`: (2, pair) rows whose
+    inputs are close."""
+
+    def __init__(
+        self,
+        values: np.ndarray,
+        variance: np.ndarray,
+        twins: np.ndarray,
+        freedom: int,
+        serial: bool,
+    ) -> None:
+        self.values, self.variance, self.twins, self.freedom = values, variance, twins, freedom
+        self.total = max(values @ values, 1e-300)
+        self.misfit = self._shared_by_twins(values)
+        self.spectrum = spectrum(values) if serial else None
+
+    def deviance(self, fitted: np.ndarray, terms: int) -> float:
+        """The evidence of a fit, on the number of rows that it is really worth."""
+        explained = fitted @ fitted
+        if not explained:
+            return 0.0
+        # What the fit missed in both can correlate by this much, and proves nothing.
+        spurious = np.sqrt(self.misfit * self._shared_by_twins(fitted)) if self.misfit else 0
+        correlation = max(np.sqrt(explained / self.total) - spurious, 0)
+        rows = max(self.freedom / self._serial(fitted), min(self.freedom, _LEAST_ROWS))
+        uneven = fitted**2 @ self.variance / (explained * self.variance.mean())
+        rows /= max(uneven, 1) * max(self._sparse(fitted), 1)
+        return float(deviance(correlation**2, terms, rows))
+
+    def _serial(self, fitted: np.ndarray) -> float:
+        """Autocorrelation counts, unless the fit itself accounts for it, as a lag would."""
+        if (before := inflation(self.spectrum, fitted)) == 1:
+            return 1.0
+        return min(
+            1 + _CAUTION * (before - 1), inflation(spectrum(self.values - fitted), fitted) ** 3
+        )
+
+    def _shared_by_twins(self, values: np.ndarray) -> float:
+        """A lower bound on the share of variance that is still a function of the inputs."""
+        a, b = values[self.twins]
+        products = a * b
+        return max(0.0, products.sum() - 2 * np.sqrt(products @ products)) / (
+            (a @ a + b @ b) / 2 + 1e-300
+        )
+
+    def _sparse(self, fitted: np.ndarray) -> float:
+        """How far the normal law overstates a fit that rests on few rows, as with many zeros.
+
+        Chernoff's exponent for shuffled residuals is set against the Gaussian one.
+        """
+        n, explained = len(fitted), fitted @ fitted
+        (u, u_share), (g, g_share) = _binned(self.values), _binned(fitted)
+        variance = u_share @ u**2
+        target = n * (g_share @ g**2)
+        tilts = 2 ** np.linspace(-4, 1, 21) / variance
+        exponent = np.minimum(tilts[:, None, None] * g[:, None] * u, 700)
+        rate = (tilts * target - n * np.log(np.exp(exponent) @ u_share) @ g_share).max()
+        return float(target / (2 * variance) / rate) if rate > 0 and explained else 1.0
+
+
+def _binned(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The means and shares of the occupied bins of a histogram."""
+    bins = ((values - values.min()) * ((_BINS - 1) / max(np.ptp(values), 1e-300))).astype(int)
+    counts = np.bincount(bins)
+    return np.bincount(bins, values)[counts > 0] / counts[counts > 0], counts[counts > 0] / len(
+        bins
+    )
