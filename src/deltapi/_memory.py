@@ -4,49 +4,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import _smooth
+from ._neighbours import Neighbours
 from ._prepare import Table
-from ._ranks import rank
-from ._serial import autocorrelation
+from ._serial import autocorrelation, monotone
 
-_ROWS, _INPUTS = 4_000, 12  # the most that the fit looks at
+_ROWS = 4_000  # looked at in one go; a longer memory is then sought in every eighth row
+_GONE, _WEAK = 0.1, 0.4  # autocorrelations
 
 
 @dataclass(frozen=True)
 class Memory:
-    window: int  # rows this many steps apart or fewer may share their noise
-    correlation: np.ndarray  # of the noise, by lag in steps
+    window: int = 0  # rows this many steps apart, or fewer, may share their noise
+    stride: int = 1  # of every so many rows, one brings fresh noise
 
 
 def noise_memory(table: Table, exclude: int | None = None) -> Memory:
-    """Measured on the residual of a smooth fit, unless `exclude` sets the window."""
-    correlation = np.ones(1)
-    # Rows that follow one another are neighbours only if every input moves slowly.
+    """Measured from the data. `exclude` overrides the window."""
     series = [table.y, *(table.x[j] for j in table.usable)]
-    if exclude != 0 and all(autocorrelation(values, 1)[1] > 0.1 for values in series):
-        correlation = _correlation(table)
-    if exclude is None:
-        span = (table.n // 8) * _step(table.time)
-        exclude = min(3 * (len(correlation) - 1), span)
-    return Memory(exclude, correlation)
+    # Rows that follow one another are neighbours only if every input moves slowly.
+    slow = len(series) > 1 and all(autocorrelation(values, 1)[1] > _GONE for values in series)
+    memory = _measure(table, 1) if slow and exclude != 0 else Memory()
+    return memory if exclude is None else Memory(exclude, memory.stride)
 
 
-def _step(time: np.ndarray) -> int:
-    return int(np.clip(np.median(np.diff(time[:_ROWS])), 1, 1000))
+def _measure(table: Table, every: int) -> Memory:
+    start = max(0, (table.n - _ROWS * every) // 2)
+    part = table.rows(slice(start, start + _ROWS * every, every)).columns(table.usable)
+    longest, rows = part.n // 8, np.arange(part.n)
+    inputs = np.min([autocorrelation(x - x.mean(), longest) for x in part.x], axis=0)
+
+    # Errors of forecasts from other visits to the same place. A sorted column makes only one.
+    apart = 0 if any(map(monotone, part.x)) else _first_below(inputs, _GONE)
+    pool = Neighbours(part.x, part.y, rows)
+    shape = min(20 + 3 * len(part.x), part.n // 2), 1, 1e-3
+    errors = part.y - pool.combine(part.x, shape, pool.mean, rows, apart)
+    errors = np.tanh((errors - errors.mean()) / (3 * abs(errors).mean() + 1e-12))
+    noise = autocorrelation(errors - errors.mean(), longest)
+    if noise[1] < _GONE + 2 / part.n**0.5:
+        return Memory()
+
+    both = np.minimum(noise, inputs)
+    if _first_below(both, _GONE) > _ROWS // 40 and table.n >= 2 * _ROWS * every:
+        return _measure(table, 8 * every)
+    step = int(np.clip(np.median(np.diff(part.time)), 1, 1000 * every))
+    stride = min(_first_below(both, _WEAK), max(1, part.n // 32))
+    return Memory(min(2 * _first_below(both, _GONE), longest) * step, stride * every)
 
 
-def _correlation(table: Table, stride: int = 1) -> np.ndarray:
-    """Up to the lag where it has died away. A longer memory is looked for in every eighth row."""
-    start = max(0, (table.n - _ROWS * stride) // 2)
-    part = table.rows(slice(start, start + _ROWS * stride, stride)).columns(table.usable[:_INPUTS])
-    residual = _smooth.fit(rank(part), range(len(part.x))).residuals[0].values
-    by_row = autocorrelation(residual, part.n // 8)
-    if by_row[1] < 0.1 + 2 / part.n**0.5:
-        return np.ones(1)
-    lags = int(np.argmax(np.r_[by_row, 0] < 0.05))
-    if lags > _ROWS // 100 and table.n >= 2 * _ROWS * stride:
-        longer = _correlation(table, 8 * stride)
-        if len(longer) > lags * _step(part.time):
-            return longer
-    step = _step(part.time)
-    return np.interp(np.arange(lags * step) / step, np.arange(lags + 1), np.r_[by_row[:lags], 0])
+def _first_below(correlation: np.ndarray, level: float) -> int:
+    return int(np.argmax(np.r_[correlation[:-1], 0] < level))

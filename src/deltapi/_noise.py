@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from math import comb
 from typing import Any
 
 import numpy as np
@@ -10,22 +9,20 @@ import pandas as pd
 from scipy.special import ndtr
 
 from . import _plots
-from ._kernels import local, tree
-from ._kernels.threads import in_parallel, serial_blas
+from ._contrasts import Contrasts, Squares
+from ._kernels.threads import serial_blas
 from ._linear import LinearFit
-from ._memory import Memory, noise_memory
-from ._neighbours import Neighbours
+from ._memory import noise_memory
 from ._nonlinearity import curvature_p_value
-from ._prepare import MIN_ROWS, Table, check_limit, prepare
+from ._prepare import check_limit, prepare
 from ._results import Result
-from ._serial import spectrum
 
 MAX_INPUTS = 100
-_MOST_TERMS = 130
 _TRIAL_ROWS = 1_000  # contrasts that choose the degree and draw the curve
 _ALL_ROWS = 16_000  # up to here every row gets a contrast; in long tables, one in six
 _WIDEST_GAP = 0.33  # between nearest neighbours, over the gap between any two rows
 _MOST_BIAS = 0.25  # as a share of the variance
+_ROUNDING = 1e-10  # a smaller share of the variance is no noise at all
 _LEVEL = 0.01
 
 
@@ -87,45 +84,41 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
     whole = prepare(X, y, exclude=exclude)
     table = whole.columns(whole.usable or [0])
     check_limit("inputs for the noise floor", len(table.x), MAX_INPUTS)
-    contrasts = _Contrasts(table, noise_memory(table, exclude))
-    trial = contrasts.pool.some(_TRIAL_ROWS)
-    degree, at_trial = contrasts.best_degree(trial)
-    centres = contrasts.pool.some(max(_ALL_ROWS, table.n // 6))
-    squares, shared = contrasts.squares(centres, degree) if len(centres) > len(trial) else at_trial
-    variance, error = squares.mean(), contrasts.error(squares, shared, centres)
+    contrasts = Contrasts(table, noise_memory(table, exclude))
+    degree, trial = contrasts.best_degree(contrasts.centres(_TRIAL_ROWS))
+    rows = contrasts.centres(max(_ALL_ROWS, table.n // 6))
+    squares = contrasts.squares(rows, degree) if len(rows) > len(trial.rows) else trial
+    variance, error = max(squares.values.mean(), 1e-300), squares.error()
 
     # The same contrasts with fewer rows to draw on show how fast the bias shrinks.
-    sparser = contrasts.with_fewer_rows(trial, degree)
-    rises = {rows: more - at_trial[0] for rows, more in sparser.items()}
-    bias = _bias(rises, table.n, min(2 * (degree + 1) / len(table.x), 1.0))
-    exact = variance < 1e-10
-    resolved = exact or (bias < _MOST_BIAS * variance and contrasts.gap(trial) < _WIDEST_GAP)
-    margin = np.exp(1.96 * error / max(variance, 1e-300))
-    low = max(variance - bias, 0) / margin if resolved and not exact else 0.0
+    rises = {1: (0.0, 0.0)}
+    for factor, sparser in contrasts.with_fewer_rows(trial.rows, degree).items():
+        rise = sparser.values - trial.values
+        rises[factor] = rise.mean(), sparser.error(rise) + 1e-100
+    least_bias, most_bias = _bias(rises, len(table.x), degree)
+    exact = variance < _ROUNDING
+    dense = least_bias < _MOST_BIAS * variance and contrasts.gap(trial.rows) < _WIDEST_GAP
+    # A sample of squares errs low more often than high, and then understates its own error too.
+    doubt = error / variance
+    low = max(variance - 1.3 * most_bias, 0) * np.exp(-2 * doubt) if dense and not exact else 0.0
+    high = variance * np.exp(2 * doubt + 4 * doubt**2)
 
     linear = LinearFit.on_all(table)
     linear_squares = linear.residual**2 * table.n / max(table.n - len(linear.basis), 1)
-    gain = 0.9 * linear_squares[contrasts.pool.tree.rows[centres]] - squares
-    below_linear = ndtr(-gain.mean() / max(contrasts.error(gain, shared, centres), 1e-12))
-    p_value = min(1.0, 2 * min(curvature_p_value(table), below_linear))
+    p_value = min(1.0, 2 * curvature_p_value(table), 2 * _below(squares, linear_squares[rows]))
 
-    unit = table.target.spread
-    points = {
-        rows: (variance + rise.mean(), np.hypot(error, _plain_error(rise)))
-        for rows, rise in rises.items()
-    }
-    curve = pd.DataFrame({**points, table.n: (variance, error)}, ["sigma", "error"]).T.sort_index()
-    root = np.sqrt(curve["sigma"].clip(lower=1e-300))
+    unit, (rise, rise_error) = table.target.spread, np.array(list(rises.values())).T
+    sigmas = np.sqrt(np.maximum(variance + rise, 1e-300))
+    curve = {"sigma": unit * sigmas, "error": unit * np.hypot(error, rise_error) / (2 * sigmas)}
     return NoiseFloor(
         sigma=float(unit * variance**0.5),
-        interval=(float(unit * low**0.5), float(unit * (variance * margin) ** 0.5)),
+        interval=(float(unit * low**0.5), float(unit * high**0.5)),
         fraction=float(variance**0.5),
         linear_sigma=float(unit * linear_squares.mean() ** 0.5),
         nonlinear=bool(p_value < _LEVEL),
         nonlinear_p_value=float(p_value),
-        resolved=bool(resolved),
-        curve=unit
-        * curve.assign(sigma=root, error=curve["error"] / (2 * root)).rename_axis("rows"),
+        resolved=bool(exact or dense),
+        curve=pd.DataFrame(curve, pd.Index([table.n // f for f in rises], name="rows"))[::-1],
         degree=degree,
         rows=table.n,
         excluded=contrasts.memory.window,
@@ -133,91 +126,27 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
     )
 
 
-def _plain_error(values: np.ndarray) -> float:
-    return float(values.std() / len(values) ** 0.5)
+def _bias(rises: dict[int, tuple[float, float]], inputs: int, degree: int) -> tuple[float, float]:
+    """The least and the most bias in the variance that fit its rise as rows are taken away.
+
+    Bias falls as a power of the rows: slowly across a jump in F, and fast where F is smooth.
+    """
+    if len(rises) == 1:
+        return np.inf, np.inf
+    factors, (rise, error) = np.array(list(rises)[1:]), np.array(list(rises.values())[1:]).T
+    rates = np.geomspace(1, 2 * (degree + 1), 12)[:, None] / inputs
+    shapes, rise = (factors**rates - 1) / error, rise / error
+    bias = np.maximum(shapes @ rise / (shapes**2).sum(axis=1), 0)
+    misfit = ((rise - bias[:, None] * shapes) ** 2).sum(axis=1)
+    plausible = bias[misfit < misfit.min() + 1]
+    return plausible.min(), plausible.max()
 
 
-def _bias(rises: dict[int, np.ndarray], n: int, rate: float) -> float:
-    """The bias left at n rows, if it falls as n^-rate, from its rise at about a quarter of them."""
-    if not rises:
-        return np.inf
-    rows = min(rises, key=lambda rows: abs(np.log(4 * rows / n)))
-    return max(0.0, rises[rows].mean()) / ((n / rows) ** rate - 1)
-
-
-class _Contrasts:
-    """Squares of y minus its neighbours' polynomial, scaled so that pure noise gives σ²."""
-
-    def __init__(self, table: Table, memory: Memory) -> None:
-        self.memory, self.dimensions = memory, len(table.x)
-        # Neighbours come from the same category wherever it has enough rows.
-        apart = [1 if scale.levels is None else 10 * scale.spread for scale in table.scales]
-        self.pool = Neighbours(table.x * np.c_[apart], table.y, table.time)
-        self.room = self.pool.room(memory.window)
-        if self.room < MIN_ROWS // 2:
-            raise ValueError(f"too few rows: excluding {memory.window} steps leaves no neighbours")
-
-    def neighbours(self, degree: int) -> int:
-        return min(self.room, round(1.5 * comb(self.dimensions + degree, degree)) + 7)
-
-    def squares(
-        self, centres: np.ndarray, degree: int, pool: Neighbours | None = None
-    ) -> np.ndarray:
-        """(2, centre): the square, and the share of its noise that comes from the neighbours."""
-        source, correlation = pool or self.pool, self.memory.correlation
-
-        def reduce(found: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            norms = np.einsum("qk,qk->q", weights, weights)
-            if len(correlation) > 1:
-                local.correlated_norms(weights, source.time[found], correlation, norms)
-            return np.array([source.mean(found, weights), norms])
-
-        shape = self.neighbours(degree), degree, 1e-9
-        queries, time = self.pool.tree.points[:, centres], self.pool.time[centres]
-        fitted, norms = source.combine(queries, shape, reduce, time, self.memory.window)
-        return np.array([(self.pool.y[centres] - fitted) ** 2, norms]) / (1 + norms)
-
-    def best_degree(self, centres: np.ndarray) -> tuple[int, np.ndarray]:
-        """Quadratic where the rows allow it, unless another degree clearly cancels more."""
-        most = min(_MOST_TERMS, self.room / 3)
-        degrees = [p for p in range(4) if comb(self.dimensions + p, p) <= most]
-        usual = min(2, degrees[-1])
-        tried = {p: self.squares(centres, p) for p in degrees if abs(p - usual) <= 1}
-        change = {p: squares[0] - tried[usual][0] for p, squares in tried.items()}
-        best = min(tried, key=lambda p: change[p].mean() + _plain_error(change[p]))
-        return best, tried[best]
-
-    def with_fewer_rows(self, centres: np.ndarray, degree: int) -> dict[int, np.ndarray]:
-        """The squares when neighbours come from a half, a quarter and an eighth of the rows."""
-        run = self.pool.tree.rows // (1 + self.memory.window)  # smooth records thin by stretches
-        lot = np.random.default_rng(0).permutation(run.max() + 1)[run]
-
-        def thinned(factor: int) -> dict[int, np.ndarray]:
-            kept = lot % factor == 0
-            if kept.sum() <= self.neighbours(degree):
-                return {}
-            pool = Neighbours(
-                self.pool.tree.points[:, kept], self.pool.y[kept], self.pool.time[kept]
-            )
-            if pool.room(self.memory.window) < self.neighbours(degree):
-                return {}
-            return {int(kept.sum()): self.squares(centres, degree, pool)[0]}
-
-        return {
-            rows: squares
-            for part in in_parallel(thinned, (2, 4, 8))
-            for rows, squares in part.items()
-        }
-
-    def error(self, squares: np.ndarray, shared: np.ndarray, centres: np.ndarray) -> float:
-        """Of the mean. Contrasts overlap in their neighbours, and may be correlated in time."""
-        overlap = 1 + 3 * shared.mean() * len(centres) / len(self.pool.y)
-        power = spectrum((squares - squares.mean())[np.argsort(self.pool.time[centres])])
-        serial = 1.0 if power is None else max(1.0, power[0])
-        return _plain_error(squares) * (overlap * serial) ** 0.5
-
-    def gap(self, centres: np.ndarray) -> float:
-        """The median distance to the nearest neighbour, over that between two rows at random."""
-        pool = self.pool
-        asked = pool.tree.points[:, centres], 1, pool.time, pool.time[centres], self.memory.window
-        return float(np.sqrt(np.median(tree.nearest(pool.tree, *asked)[1]) / (2 * self.dimensions)))
+def _below(squares: Squares, linear_squares: np.ndarray) -> float:
+    """The p-value for a floor well under the linear residual, which catches curves of any shape."""
+    if linear_squares.mean() < _ROUNDING:
+        return 1.0
+    # Capping only lowers the linear side, and stops a few huge residuals from hiding the rest.
+    capped = np.minimum(linear_squares, 20 * squares.values.mean() + np.median(linear_squares))
+    gain = 0.85 * capped - squares.values
+    return float(ndtr(-gain.mean() / max(squares.error(gain), 1e-300)))

@@ -22,7 +22,8 @@ def curvature_p_value(table: Table) -> float:
         return 1.0
     curves = waves(ranked.position.astype(float), 3)
     families = [
-        np.vstack([score**2, wave[1:]]) for score, wave in zip(ranked.score, curves, strict=True)
+        np.vstack([score**2, score**3, wave[1:]])
+        for score, wave in zip(ranked.score, curves, strict=True)
     ]
     for a, b in combinations(range(min(len(curves), _PAIRED_INPUTS)), 2):
         families.append(ranked.score[[a]] * ranked.score[b])

@@ -45,7 +45,10 @@ def sorted_by_target(x: np.ndarray, y: np.ndarray) -> bool:
 
 def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
     """At lags 0…`lags`, of a series with mean zero."""
-    products = np.array([series[lag:] @ series[: len(series) - lag] for lag in range(lags + 1)])
+    if lags < 50:
+        products = np.array([series[lag:] @ series[: len(series) - lag] for lag in range(lags + 1)])
+    else:
+        products = np.fft.irfft(abs(np.fft.rfft(series, 2 * len(series))) ** 2)[: lags + 1]
     return products / products[0] if products[0] else np.eye(lags + 1)[0]
 
 

@@ -67,19 +67,3 @@ def polynomial_weights(
                 weights[q, j] += value * design[a, j]
         for j in range(k):
             weights[q, j] *= design[0, j]
-
-
-@kernel
-def correlated_norms(
-    weights: np.ndarray, time: np.ndarray, correlation: np.ndarray, norms: np.ndarray
-) -> None:
-    """The variance of each weighted sum of unit noise, correlated by lag in `time` (query, k)."""
-    for q in range(len(weights)):
-        total = 0.0
-        for a in range(weights.shape[1]):
-            total += weights[q, a] ** 2
-            for b in range(a):
-                lag = abs(time[q, a] - time[q, b])
-                if lag < len(correlation):
-                    total += 2 * weights[q, a] * weights[q, b] * correlation[lag]
-        norms[q] = max(total, 0.0)
