@@ -3,6 +3,7 @@
 import io
 import itertools
 import operator
+import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -206,7 +207,9 @@ def _progress(total: int, done: int) -> Iterator[Callable[[], object]]:
     """A bar on stderr. A notebook would store stderr, so there it is a display that ends empty."""
     screen: Any = sys.stderr
     ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+    in_notebook = ipython and hasattr(ipython.get_ipython(), "kernel")
+    # The runner sets this variable where it passes the kernel's stderr on to a terminal.
+    if ipython and in_notebook and not os.environ.get("DELTAPI_TERMINAL"):
         handle = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
         screen = SimpleNamespace(
             write=lambda text: handle.update({"text/plain": text.strip()}, raw=True)
