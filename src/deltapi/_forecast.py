@@ -37,7 +37,7 @@ class Forecaster:
         errors = self._errors(centres, self.shape) if len(weights) else pool.y[centres]
         self.errors = Neighbours(pool.tree.points[:, centres], errors, pool.time[centres])
         self.members = min(
-            int(np.clip(table.n // 6, 19, 199)) if len(weights) else 999, len(centres)
+            int(np.clip(table.n // 12, 19, 199)) if len(weights) else 999, len(centres)
         )
         # Where many values crowd against an extreme, as flows do against zero, it is a bound.
         ends = [(table.y.min(), -np.inf), (table.y.max(), np.inf)]

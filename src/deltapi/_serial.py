@@ -15,6 +15,13 @@ def drift_terms(n: int, rows: np.ndarray) -> np.ndarray:
     return np.polynomial.legendre.legvander(2 * (rows + 0.5) / n - 1, degree).T[1:]
 
 
+def detrended(series: np.ndarray, *also: np.ndarray) -> np.ndarray:
+    """(series, row) less their slow trends, and less whatever `also` explains."""
+    n = series.shape[1]
+    terms = np.vstack([np.ones(n), drift_terms(n, np.arange(n)), *also])
+    return series - np.linalg.lstsq(terms @ terms.T, terms @ series.T)[0].T @ terms
+
+
 def drifts(series: np.ndarray) -> bool:
     """Whether slow trends explain more of a series than they would of white noise."""
     stride = 1 + len(series) // 2_000
@@ -38,9 +45,7 @@ def sorted_by_target(x: np.ndarray, y: np.ndarray) -> bool:
     """Whether y is in order, and most inputs only scatter about the trend which that gives them."""
     if not monotone(y):
         return False
-    terms = np.vstack([np.ones(len(y)), y, drift_terms(len(y), np.arange(len(y)))])
-    rest = x - np.linalg.lstsq(terms.T, x.T)[0].T @ terms
-    return 2 * sum(map(is_white, rest)) >= len(rest)
+    return 2 * sum(map(is_white, detrended(x, y))) >= len(x)
 
 
 def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
@@ -48,7 +53,7 @@ def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
     if lags < 50:
         products = np.array([series[lag:] @ series[: len(series) - lag] for lag in range(lags + 1)])
     else:
-        products = np.fft.irfft(abs(np.fft.rfft(series, 2 * len(series))) ** 2)[: lags + 1]
+        products = np.fft.irfft(_power(series, 2 * len(series)))[: lags + 1]
     return products / products[0] if products[0] else np.eye(lags + 1)[0]
 
 
@@ -59,19 +64,35 @@ def inflation(power: np.ndarray | None, other: np.ndarray) -> float:
     """
     if power is None:
         return 1.0
-    weight = np.abs(np.fft.rfft(other, 2 * len(power) - 2)) ** 2
+    weight = _power(other, 2 * len(power) - 2)
     return max(1.0, float(weight @ power / weight.sum()))
 
 
 def spectrum(series: np.ndarray) -> np.ndarray | None:
-    """Of the best autoregression, scaled to unit variance. None for white noise."""
-    lags = np.arange(min(_MEMORY, len(series) // 10) + 1)
+    """The power at each frequency, 1 on average, of a series with mean zero. None for white noise.
+
+    That of the best autoregression, raised in each octave that clearly holds more: a short
+    autoregression cannot follow slow swings under fast noise.
+    """
+    n, lags = len(series), np.arange(min(_MEMORY, len(series) // 10) + 1)
     correlation = autocorrelation(series, lags[-1])
     matrix = correlation[abs(lags - lags[:, None])] + 1e-9 * np.eye(len(lags))
     innovation = np.linalg.cholesky(matrix).diagonal() ** 2
-    order = np.argmin(len(series) * np.log(innovation) + 3 * lags)
-    if not order:
-        return None
+    order = np.argmin(n * np.log(innovation) + 3 * lags)
     slopes = np.linalg.solve(matrix[:order, :order], correlation[1 : order + 1])
-    response = np.fft.rfft(np.r_[1, -slopes], 1 << (len(series) - 1).bit_length())
-    return innovation[order] / np.abs(response) ** 2
+    size = 1 << (n - 1).bit_length()
+    power = innovation[order] / _power(np.r_[1, -slopes], size) if order else np.ones(size // 2 + 1)
+
+    octaves = np.r_[0, 2 ** np.arange(3, max(size.bit_length() - 2, 3))]
+    widths = np.diff(octaves, append=len(power))
+    seen = _power(series, size) / max(series @ series, 1e-300)
+    excess = np.add.reduceat(seen / power, octaves) / widths
+    clear = excess > np.exp(4 / np.sqrt(widths * n / size))
+    if not (order or clear.any()):
+        return None
+    return power * np.repeat(np.where(clear, excess, 1), widths)
+
+
+def _power(series: np.ndarray, size: int) -> np.ndarray:
+    transform = np.fft.rfft(series, size)
+    return transform.real**2 + transform.imag**2

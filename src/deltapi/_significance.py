@@ -7,7 +7,7 @@ from scipy.special import gammaincc, gammaln
 
 from ._serial import inflation, spectrum
 
-_CAUTION = 1.3  # a fitted spectrum understates the slowest swings
+_CAUTION = 1.2  # a fitted spectrum understates the slowest swings, the more so the fewer they are
 _LEAST_ROWS = 25  # a record free of drift is worth at least this many, however regular it is
 _BINS = 48
 
@@ -40,26 +40,30 @@ class Residual:
         self.misfit = self._shared_by_twins(values)
         self.spectrum = spectrum(values) if serial else None
 
-    def deviance(self, fitted: np.ndarray, terms: int) -> float:
-        """The evidence of a fit, on the number of rows that it is really worth."""
+    def deviance(self, fitted: np.ndarray, terms: int, drift: float | None = None) -> float:
+        """The evidence of a fit, on the number of rows that it is really worth.
+
+        `drift` is the least inflation of the variance, where the series are known to drift.
+        """
         explained = fitted @ fitted
         if not explained:
             return 0.0
         # What the fit missed in both can correlate by this much, and proves nothing.
         spurious = np.sqrt(self.misfit * self._shared_by_twins(fitted)) if self.misfit else 0
-        correlation = max(np.sqrt(explained / self.total) - spurious, 0)
-        rows = max(self.freedom / self._serial(fitted), min(self.freedom, _LEAST_ROWS))
-        uneven = fitted**2 @ self.variance / (explained * self.variance.mean())
-        rows /= max(uneven, 1) * max(self._sparse(fitted), 1)
-        return float(deviance(correlation**2, terms, rows))
+        correlation = max(fitted @ self.values / np.sqrt(explained * self.total) - spurious, 0)
+        rows = self.freedom / self._serial(fitted, drift or 1)
+        rows = rows if drift else max(rows, min(self.freedom / 8, _LEAST_ROWS))
+        uneven = fitted**2 @ self.variance / (explained * max(self.variance.mean(), 1e-300))
+        share = correlation**2 / max(self._sparse(fitted), 1)
+        return float(deviance(share, terms, rows / max(uneven, 1)))
 
-    def _serial(self, fitted: np.ndarray) -> float:
+    def _serial(self, fitted: np.ndarray, least: float) -> float:
         """Autocorrelation counts, unless the fit itself accounts for it, as a lag would."""
-        if (before := inflation(self.spectrum, fitted)) == 1:
+        before = max(inflation(self.spectrum, fitted), least)
+        if before == 1:
             return 1.0
-        return min(
-            1 + _CAUTION * (before - 1), inflation(spectrum(self.values - fitted), fitted) ** 3
-        )
+        after = inflation(spectrum(self.values - fitted), fitted)
+        return min(1 + (_CAUTION + 5 * before / self.freedom) * (before - 1), after**3)
 
     def _shared_by_twins(self, values: np.ndarray) -> float:
         """A lower bound on the share of variance that is still a function of the inputs."""

@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 
 from ._kernels import regression, tree
 from ._kernels.threads import in_parallel, pieces
 from ._ranks import Ranked, positions
-from ._serial import drift_terms, drifts
+from ._serial import autocorrelation, drift_terms, drifts
 from ._significance import Residual
 
 _CELL_ROWS = 24  # at most; at least half of it
@@ -25,6 +26,9 @@ _PRODUCTS = 160  # products of two inputs, in all
 _PAIRED_INPUTS = 16
 _LEAST_T_SQUARED = 5.0  # for a term to enter
 _EXACT = 1e-6  # a smaller residual is rounding error
+
+
+Order = Literal["none", "time", "trend"]  # what the order of the rows means
 
 
 @dataclass(frozen=True)
@@ -54,21 +58,34 @@ class Fit:
     drifting: bool  # whether slow trends in time had to be removed too
 
 
-def fit(ranked: Ranked, given: Sequence[int], *, serial: bool = True) -> Fit:
-    """Regress the target on the `given` columns. `serial` says that the rows are in time order."""
+def fit(ranked: Ranked, given: Sequence[int], order: Order = "time") -> Fit:
+    """Regress the target on the `given` columns."""
+    serial = order != "none"
     n, given = ranked.table.n, list(given)
     boxes = tree.build(ranked.position[given], _CELL_ROWS) if given else None
-    for drifting in (False, True):
+    for drifting in (True,) if order == "trend" else (False, True):
         # Cells cost rows. One input needs few, and slow inputs would use them to fit slow noise.
         cut = _regions(boxes, n, merged=8 if drifting else 4 if len(given) == 1 else 1)
         regions = list(in_parallel(partial(_fit, ranked, given, drifting), cut))
         values = in_time_order(regions, [region.views for region in regions])
-        if not (serial and any(drifts(view) for view in values)):
+        if drifting or not (serial and _drifts(ranked, given, values)):
             break
-    variances = np.maximum(in_time_order(regions, list(in_parallel(_variance, regions))), 1e-12)
+    variances = in_time_order(regions, list(in_parallel(_variance, regions)))
     shared = _twins(boxes), sum(region.freedom for region in regions), serial
     residuals = [Residual(*view, *shared) for view in zip(values, variances, strict=True)]
     return Fit(regions, residuals, drifting)
+
+
+def _drifts(ranked: Ranked, given: list[int], views: np.ndarray) -> bool:
+    if any(drifts(view) for view in views):
+        return True
+    if not given or autocorrelation(views[0], 1)[1] < 0.5:
+        return False
+    # Slow inputs may have soaked up the drift by chance, which a linear fit is less able to do.
+    every = slice(None, None, 1 + ranked.table.n // 2_000)
+    terms, target = ranked.score[given, every].T, ranked.target_score[every]
+    rest = target - terms @ np.linalg.lstsq(terms, target)[0]
+    return drifts(rest - rest.mean())
 
 
 def _regions(boxes: tree.Tree | None, n: int, merged: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -84,7 +101,11 @@ def _regions(boxes: tree.Tree | None, n: int, merged: int) -> list[tuple[np.ndar
 
 
 def _variance(region: Region) -> np.ndarray:
-    return region.views**2 - region.remove_fit(region.views**2)
+    """Each row's variance as the other rows predict it, so that its own size is not held against it."""
+    sizes = np.diff(region.cells)
+    free = np.maximum(1 - np.repeat(1 / sizes, sizes) - (region.basis**2).sum(axis=0), 0.2)
+    squares = (region.views**2 / free).astype(np.float32)
+    return squares - region.remove_fit(squares.copy()) / free
 
 
 def _twins(boxes: tree.Tree | None) -> np.ndarray:
@@ -164,7 +185,8 @@ def _terms(ranked: Ranked, given: list[int], rows: np.ndarray) -> tuple[np.ndarr
     wave = waves(position / np.maximum(position.max(axis=1, keepdims=True), 1e-9), _WAVES)
 
     core = np.vstack([score, raw, score**2, wave[:, 2], wave[:, 3]])
-    optional = [raw**2, raw * raw**2, wave.reshape(-1, len(rows))]
+    core = core[: max(2 * len(given), len(rows) // 12)]
+    optional = [score**2, raw**2, raw * raw**2, wave.reshape(-1, len(rows))]
     pairs = list(combinations(range(min(len(given), _PAIRED_INPUTS)), 2))
     depth = min(9, max(1, int((_PRODUCTS / max(len(pairs), 1)) ** 0.5)))
     factors = np.concatenate([raw[:, None], wave[:, : depth - 1]], axis=1)
@@ -200,6 +222,8 @@ class _Pool:
 
     def __init__(self, terms: np.ndarray, freedom: int, least_t_squared: float) -> None:
         self.terms, self.gram, self.freedom = terms, terms @ terms.T, freedom
+        # Where terms outnumber rows, many would fit by chance.
+        least_t_squared *= 1 + min(len(terms) / freedom, 2) / 2
         self.rules = least_t_squared / freedom, 1e-9, 1e-12
 
     def extend(self, more: np.ndarray) -> np.ndarray:

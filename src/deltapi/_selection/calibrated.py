@@ -6,7 +6,8 @@ import numpy as np
 
 from .._prepare import Table
 from .._ranks import Ranked, rank
-from .._serial import is_white, monotone
+from .._smooth import Order
+from .columns import distinct, merely_sorted, without_steep_trend
 from .evidence import Evidence, Finding
 from .pairs import best_pair
 from .steps import Search, Step, exhausted
@@ -15,21 +16,22 @@ _LOOK_AHEAD = 4
 
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float) -> Search:
-    ranked = rank(table)
-    stepper = _Stepper(ranked, forced, cap, alpha, serial=True)
-    search = stepper.run()
-    if stepper.merely_sorted():
-        return _Stepper(ranked, forced, cap, alpha, serial=False).run()
+    flattened = without_steep_trend(table)
+    ranked = rank(flattened or table)
+    search = _Stepper(ranked, forced, cap, alpha, "trend" if flattened else "time").run()
+    ranked = rank(table) if flattened else ranked
+    if merely_sorted(ranked, list(search.pic)):
+        return _Stepper(ranked, forced, cap, alpha, "none").run()
     return search
 
 
 class _Stepper:
     def __init__(
-        self, ranked: Ranked, forced: list[int], cap: int, alpha: float, *, serial: bool
+        self, ranked: Ranked, forced: list[int], cap: int, alpha: float, order: Order
     ) -> None:
         self.ranked, self.forced, self.cap, self.alpha = ranked, forced, cap, alpha
-        self.serial = serial
-        self.pool = _distinct(ranked, forced)
+        self.order = order
+        self.pool = distinct(ranked, forced)
         self.chosen: list[int] = []
         self.steps: list[Step] = []
         self.defended: dict[tuple[frozenset[int], int], tuple[Finding, Finding]] = {}
@@ -60,19 +62,9 @@ class _Stepper:
     def evidence(self, given: list[int]) -> Evidence:
         return self._evidence(tuple(sorted(given)))
 
-    def merely_sorted(self) -> bool:
-        """Whether the rows only look like a drifting series because a column put them in order."""
-        for column in self.pool:
-            if column not in self.chosen and monotone(self.ranked.position[column]):
-                after = self.evidence([*self.chosen, column])
-                white = is_white(after.residuals[0].values)
-                if white and self.evidence(self.chosen).drifting and not after.drifting:
-                    return True
-        return False
-
     def _gather(self, given: tuple[int, ...]) -> Evidence:
         candidates = [j for j in self.pool if j not in given]
-        return Evidence(self.ranked, given, candidates, serial=self.serial)
+        return Evidence(self.ranked, given, candidates, self.order)
 
     def _room(self) -> int:
         return min(self.cap, len(self.pool)) - len(self.chosen)
@@ -117,14 +109,14 @@ class _Stepper:
         return True
 
     def _swap(self) -> bool:
-        """Replace an input by a rival that adds more to it than it adds to the rival."""
+        """Replace an input by a rival that explains more, unless the rival still needs it."""
         for column in self.chosen[len(self.forced) :]:
             best, others = self._defence(column)[1], self._others(column)
             (rival,) = best.columns
             if rival == column or best.p_value > self.alpha:
                 continue
-            kept = self.evidence([*others, rival]).naive_log_p(column)
-            if self.evidence(self.chosen).naive_log_p(rival) < kept:
+            needed = self.evidence([*others, rival]).naive_log_p(column)
+            if needed > min(np.log(self.alpha), self.evidence(self.chosen).naive_log_p(rival)):
                 why = f"does better than {self.ranked.table.labels[column]}"
                 self.steps += self._step("swapped in", best, others, why)
                 self.chosen = [rival if j == column else j for j in self.chosen]
@@ -165,19 +157,3 @@ class _Stepper:
         elif best.naive_log_p <= np.log(self.alpha):
             why += " once autocorrelation and uneven noise are allowed for"
         return self._step("stopped", best, self.chosen, why)[0]
-
-
-def _distinct(ranked: Ranked, forced: list[int]) -> list[int]:
-    """Of columns that order the rows alike, or in reverse, the first: they say the same."""
-    first: dict[int, int] = {}
-    for column in [*forced, *ranked.table.usable]:
-        ranks = np.unique(ranked.position[column, :2_000], return_inverse=True)[1]
-        key = min(hash(ranks.tobytes()), hash((ranks.max() - ranks).tobytes()))
-        twin = first.setdefault(key, column)
-        if twin != column and not _alike(ranked.position[twin], ranked.position[column]):
-            first[hash((key, column))] = column
-    return sorted({*forced, *first.values()})
-
-
-def _alike(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.allclose(a, b, 0, 1e-6) or np.allclose(a, 1 - b, 0, 1e-6)

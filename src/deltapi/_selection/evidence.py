@@ -16,32 +16,37 @@ from .. import _smooth
 from .._kernels import regression
 from .._kernels.threads import in_parallel, pieces
 from .._ranks import Ranked
+from .._serial import detrended, inflation, spectrum
 from .._significance import deviance, log_p_value
 from .._smooth import Region, in_time_order, waves
 
 MEAN, SPREAD = 0, 1
 COLLINEAR = 1e-4
+_VIEWS_TRIED = 4
 _BEYOND_DOUBT = 50  # minus the log of a p-value that no other view need improve on
 
 # A candidate's curves are its normal score, the square of that, then cosines of rising frequency.
 # Its products with a partner (a given input, or the fit) are the first two curves times the
 # partner's first three. A view takes the first so many of each, for the mean and for the spread.
 _CURVES, _PRODUCTS = 14, 6
-_SHARES = {  # (curves, products) for the mean, the same for the spread: share of alpha
-    ((1, 0), (0, 0)): 0.18,
-    ((2, 0), (0, 0)): 0.08,
-    ((4, 0), (0, 0)): 0.08,
-    ((7, 0), (0, 0)): 0.02,
-    ((14, 0), (0, 0)): 0.02,
-    ((0, 0), (1, 0)): 0.06,
-    ((0, 0), (2, 0)): 0.02,
-    ((0, 0), (5, 0)): 0.01,
-    ((0, 1), (0, 0)): 0.04,
-    ((0, 0), (0, 1)): 0.01,
-    ((2, 1), (0, 0)): 0.12,
-    ((3, 2), (2, 0)): 0.25,
-    ((3, 6), (0, 0)): 0.02,
-}  # the remaining tenth goes to pairs of candidates
+_WEIGHTS = {  # (curves, products) for the mean, the same for the spread: claim on alpha
+    ((1, 0), (0, 0)): 16,
+    ((2, 0), (0, 0)): 6,
+    ((4, 0), (0, 0)): 6,
+    ((7, 0), (0, 0)): 2,
+    ((14, 0), (0, 0)): 2,
+    ((0, 0), (1, 0)): 5,
+    ((0, 0), (2, 0)): 2,
+    ((0, 0), (5, 0)): 1,
+    ((0, 1), (0, 0)): 3,
+    ((0, 0), (0, 1)): 1,
+    ((2, 1), (0, 0)): 10,
+    ((3, 2), (2, 0)): 30,
+    ((3, 6), (0, 0)): 2,
+}
+# The views of one candidate overlap, so together they spend less of alpha than the sum of their
+# shares. More so with partners, whose views all repeat the first curves.
+_BUDGET_ALONE, _BUDGET_WITH_PARTNERS = 0.9, 1.1
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Finding:
 def _views(partners: int) -> tuple[np.ndarray, np.ndarray]:
     """Which terms each view takes, as (view, mean or spread, term), and its share of alpha."""
     masks, shares = [], []
-    for counts, share in _SHARES.items():
+    for counts, share in _WEIGHTS.items():
         joint = any(products for _, products in counts)
         copies = max(partners, 1) if joint else 1
         for first in range(_CURVES, _CURVES + _PRODUCTS * copies, _PRODUCTS):
@@ -67,17 +72,18 @@ def _views(partners: int) -> tuple[np.ndarray, np.ndarray]:
             masks.append(mask)
             shares.append(share / copies)
     masks, which = np.unique(masks, axis=0, return_inverse=True)  # without partners, some coincide
-    return masks, np.bincount(which, shares)
+    budget = _BUDGET_WITH_PARTNERS if partners else _BUDGET_ALONE
+    return masks, budget * np.bincount(which, shares) / sum(shares)
 
 
 class Evidence:
     """The tests of every candidate for one set of given inputs."""
 
     def __init__(
-        self, ranked: Ranked, given: Sequence[int], candidates: list[int], *, serial: bool
+        self, ranked: Ranked, given: Sequence[int], candidates: list[int], order: _smooth.Order
     ) -> None:
         self.ranked, self.given, self.candidates = ranked, list(given), candidates
-        fit = _smooth.fit(ranked, given, serial=serial)
+        fit = _smooth.fit(ranked, given, order)
         self.regions, self.residuals, self.drifting = fit.regions, fit.residuals, fit.drifting
         self.freedom = self.residuals[MEAN].freedom
         self.views, shares = _views(len(given) + (len(given) > 1))
@@ -118,9 +124,9 @@ class Evidence:
     def test(self, column: int) -> Finding:
         """Correct the plain tests of one candidate. That only ever raises a p-value."""
         if column not in self._findings:
-            i, least = self.candidates.index(column), 0.0
+            i, least, drift = self.candidates.index(column), 0.0, self.drift([column])
             terms = list(in_parallel(lambda region: self._terms(region, [column])[0], self.regions))
-            for view in np.argsort(self.naive[i]):
+            for view in np.argsort(self.naive[i])[:_VIEWS_TRIED]:
                 if self.naive[i, view] >= least or least < -_BEYOND_DOUBT:
                     break
                 evidence = 0.0
@@ -131,7 +137,7 @@ class Evidence:
                         slopes = np.linalg.solve(self.gram[i][kept][:, kept], cross[kept])
                         fitted = [slopes.astype(np.float32) @ part[kept] for part in terms]
                         evidence += residual.deviance(
-                            in_time_order(self.regions, fitted), kept.sum()
+                            in_time_order(self.regions, fitted), kept.sum(), drift
                         )
                 least = min(
                     least, log_p_value(evidence, self.kept[i, view].sum()) + self.penalty[view]
@@ -140,6 +146,18 @@ class Evidence:
             numbers = self.pic(column), float(np.exp(least)), self.naive_log_p(column)
             self._findings[column] = Finding((column,), *numbers, spread_only)
         return self._findings[column]
+
+    def drift(self, columns: Sequence[int]) -> float | None:
+        """Under drift, the inflation that a plain linear fit on the given inputs would show.
+
+        A flexible fit on slow inputs chops slow noise into pieces that look fast, and are not.
+        """
+        if not self.drifting:
+            return None
+        series = np.vstack([self.ranked.target_score, self.ranked.score[list(columns)]])
+        target, *others = detrended(series, *self.ranked.score[self.given])
+        power = spectrum(target)
+        return max(inflation(power, other) for other in others)
 
     def curves(self, region: Region, columns: list[int], count: int) -> np.ndarray:
         """(column, curve, row), with the given inputs removed."""
@@ -175,7 +193,8 @@ class Evidence:
         for (_, batch), parts in zip(jobs, in_parallel(products, jobs), strict=True):
             gram[batch] += parts[0]
             cross[batch] += parts[1]
-        return gram, cross
+        # The ridge outweighs single-precision rounding, which collinear terms would blow up.
+        return gram * (1 + COLLINEAR / 10 * np.eye(width)), cross
 
 
 def _curves(position: np.ndarray, score: np.ndarray, count: int) -> np.ndarray:

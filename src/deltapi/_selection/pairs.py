@@ -56,6 +56,8 @@ def _test(evidence: Evidence, pair: list[int], parts: list[np.ndarray], share: f
     ridge = 1e-8 * evidence.freedom * np.eye(len(terms))
     fitted = np.linalg.solve(terms @ terms.T + ridge, terms @ residual.values) @ terms
     pairs = len(evidence.candidates) * (len(evidence.candidates) - 1) / 2
-    log_p = log_p_value(residual.deviance(fitted, len(terms)), len(terms)) + np.log(pairs / share)
+    log_p = log_p_value(
+        residual.deviance(fitted, len(terms), evidence.drift(pair)), len(terms)
+    ) + np.log(pairs / share)
     pic = np.sqrt(fitted @ fitted / residual.total)
     return Finding(tuple(sorted(pair)), float(pic), float(np.exp(min(log_p, 0))), float(log_p))
