@@ -14,7 +14,7 @@ from ._serial import sorted_by_target
 
 MIN_ROWS = 10
 MAX_ROWS = 20_000_000
-MAX_CANDIDATES = 5_000
+MAX_CANDIDATES = 2_000
 MAX_VALUES = 500_000_000
 
 

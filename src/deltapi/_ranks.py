@@ -28,6 +28,8 @@ def rank(table: Table) -> Ranked:
             # A tie takes room by the root of its size: dry days stand apart from wet ones, and
             # still leave the wet ones room to differ.
             exact = positions(values, tie_power=0.5)
+            # Nor may the sign of a column matter: the first row off the middle is made a low one.
+            exact = exact if exact[np.argmax(abs(exact - 0.5) > 1e-9)] < 0.5 else 1 - exact
             position[j], score[j] = exact, ndtri(exact)
 
     list(in_parallel(fill, pieces(len(table.x), 1 + 50_000 // table.n)))

@@ -61,7 +61,8 @@ class Fit:
 def fit(ranked: Ranked, given: Sequence[int], order: Order = "time") -> Fit:
     """Regress the target on the `given` columns."""
     serial = order != "none"
-    n, given = ranked.table.n, list(given)
+    n = ranked.table.n
+    given = sorted(given, key=lambda j: ranked.position[j, :20].tolist())  # whatever their order
     boxes = tree.build(ranked.position[given], _CELL_ROWS) if given else None
     for drifting in (True,) if order == "trend" else (False, True):
         # Cells cost rows. One input needs few, and slow inputs would use them to fit slow noise.

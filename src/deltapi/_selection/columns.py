@@ -15,11 +15,13 @@ _STEEP = 0.01  # the share of the target's variance that a steep trend leaves
 def distinct(ranked: Ranked, forced: list[int]) -> list[int]:
     """Of columns that order the rows alike, or in reverse, only the first: they say the same."""
     sample = ranked.position[:, :: 1 + ranked.table.n // 1_000]
-    signature = abs(sample - 0.5) @ np.linspace(1, 2, sample.shape[1]) / sample.shape[1]
+    signature = sample @ np.linspace(1, 2, sample.shape[1]) / sample.shape[1]
     kept = list(forced)
     for column in ranked.table.usable:
         suspects = np.array(kept, int)[abs(signature[kept] - signature[column]) < 1e-7]
-        if not any(_alike(ranked.position[j], ranked.position[column]) for j in suspects):
+        if not any(
+            np.allclose(ranked.position[j], ranked.position[column], 0, 1e-6) for j in suspects
+        ):
             kept.append(column)
     return sorted(kept)
 
@@ -48,7 +50,3 @@ def merely_sorted(ranked: Ranked, chosen: list[int]) -> bool:
             if white and _smooth.fit(ranked, chosen).drifting:
                 return True
     return False
-
-
-def _alike(a: np.ndarray, b: np.ndarray) -> bool:
-    return np.allclose(a, b, 0, 1e-6) or np.allclose(a, 1 - b, 0, 1e-6)

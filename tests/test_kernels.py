@@ -1,0 +1,129 @@
+"""Each kernel against its slow version."""
+
+import multiprocessing
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import naive
+import numpy as np
+import pytest
+
+import deltapi
+from deltapi._kernels import pairs, regression, tree
+from deltapi._neighbours import Neighbours
+from deltapi._pair_counts import count_enough, count_exactly
+from deltapi._prepare import prepare
+
+
+def awkward(kind, n, columns, seed=0):
+    rng = np.random.default_rng(seed)
+    values = rng.standard_normal((n, columns))
+    if kind == "tied":
+        return values.round()
+    if kind == "clustered":
+        return 1e-3 * values + rng.integers(0, 4, (n, 1))
+    return values
+
+
+@pytest.mark.parametrize(
+    ("kind", "window", "n", "count"),
+    [
+        *product(["plain", "tied", "clustered"], [0, 7], [613], [count_exactly]),
+        *product(["plain", "tied", "clustered"], [0, 7], [250], [count_enough]),
+        ("tied", 3, 4700, count_exactly),  # long enough for several runs in a block
+    ],
+)
+def test_pair_counts_are_exact(kind, window, n, count):
+    values = awkward(kind, n, 4)
+    values[::11, 3] = np.nan  # so that time and row number differ
+    table = prepare(values[:, :3], values[:, 3])
+    delta, epsilon = pairs.delta_edges(np.ptp(table.x)), pairs.epsilon_edges(np.ptp(table.y))
+    grid = [(len(delta), len(epsilon))] if count is count_exactly else [delta, len(epsilon)]
+    within = np.array([counts.within for counts in count(table, window, *grid)])
+
+    def expected(rows):
+        return naive.pair_counts(
+            table.x.T[rows], table.y[rows], delta, epsilon, table.time[rows], window
+        )
+
+    np.testing.assert_array_equal(within[:, 0], expected(np.arange(table.n)))
+    without_third_block = np.r_[: 2 * table.n // 8, 3 * table.n // 8 : table.n]
+    np.testing.assert_array_equal(within[:, 3], expected(without_third_block))
+
+
+def test_a_distance_on_an_edge_counts_as_within():
+    x = np.array([[0.0, 1.0, 2.25, 2.25]])
+    delta, epsilon = pairs.delta_edges(2.25), pairs.epsilon_edges(2.25)
+    counts = np.zeros((1, len(delta), len(epsilon)), np.uint32)
+    pairs.count_all(x, x[0], np.arange(1, 5), (0, 4), (0, 4), counts)
+    expected = naive.pair_counts(x.T, x[0], delta, epsilon)
+    np.testing.assert_array_equal(counts.cumsum(1).cumsum(2), expected)
+
+
+@pytest.mark.parametrize("kind", ["plain", "tied", "clustered"])
+@pytest.mark.parametrize(("k", "window"), [(1, -1), (5, 0), (70, 20)])
+def test_tree_finds_the_nearest_rows_outside_the_window(kind, k, window):
+    points, time = awkward(kind, 700, 3), 2 * np.arange(700)
+    boxes = tree.build(points.T)
+    found, squared = tree.nearest(boxes, points.T, k, time[boxes.rows], time, window)
+    expected = naive.neighbour_distances(points, points, k, time, time, window)
+    np.testing.assert_allclose(np.sort(squared), expected, atol=1e-12)
+    rows = boxes.rows[found]
+    np.testing.assert_allclose(((points[rows] - points[:, None]) ** 2).sum(2), squared, atol=1e-12)
+    assert (abs(time[rows] - time[:, None]) > window).all()
+
+
+@pytest.mark.parametrize("degree", [0, 1, 2, 3])
+def test_local_weights_reproduce_polynomials(degree):
+    points, queries = awkward("plain", 400, 2).T, awkward("plain", 50, 2, seed=1).T / 2
+
+    def polynomial(x):
+        return (1 + x[0] - 2 * x[1]) ** degree
+
+    pool = Neighbours(points, polynomial(points), np.arange(400))
+    fitted = pool.combine(queries, (30, degree, 1e-13), pool.mean)
+    np.testing.assert_allclose(fitted, polynomial(queries), atol=1e-6)
+
+
+def test_forward_regression_matches_least_squares_and_skips_a_copy():
+    terms = awkward("plain", 200, 6).T
+    terms[5] = terms[0]
+    y = 3 * terms[3] + terms[1] + 0.1 * awkward("plain", 200, 1, seed=1)[:, 0]
+    chosen, gains = np.empty(6, np.int64), np.zeros(6)
+    products = terms @ terms.T, terms @ y, y @ y
+    count = regression.forward(*products, np.array([0, 5]), (0.1, 1e-9, 0.0), chosen, gains)
+    assert list(chosen[:count]) == [0, 3, 1]
+    assert y @ y - gains.sum() == pytest.approx(np.linalg.lstsq(terms[[0, 3, 1]].T, y)[1][0])
+
+
+@pytest.mark.parametrize(("n", "columns"), [(200, 2), (300, 5), (1100, 3)])
+def test_kernel_information_matches_numpy(n, columns):
+    values = np.exp(awkward("plain", n, columns) @ np.triu(np.ones((columns, columns))) / 2)
+    expected = naive.Information(values).mutual(list(range(columns)))
+    assert deltapi.mutual_information(values) == pytest.approx(expected, abs=1e-4)
+
+
+def test_paper_selection_matches_numpy():
+    X, y = deltapi.systems.nlr(300, seed=3)
+    expected = naive.select_paper(X.to_numpy(), y.to_numpy())
+    result = deltapi.select(X.to_numpy(), y, method="paper")
+    assert result.selected == list(expected)
+    np.testing.assert_allclose(result.pic, list(expected.values()), atol=1e-4)
+
+
+def noise(_=None):
+    return deltapi.noise_floor(*deltapi.systems.nlr(600)).sigma
+
+
+def test_calls_from_many_threads_agree():
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(noise, range(8))) == {noise()}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_still_works():
+    expected = noise()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(noise).get(60) == expected

@@ -1,0 +1,164 @@
+"""Selection. The studies in notebooks/studies measure the rates; these tests hold the kinds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import chi2
+
+import deltapi
+from deltapi import systems
+from deltapi._selection.evidence import _views
+
+
+def hits(make, seeds=range(100, 105), **options):
+    """In how many realisations exactly the true set comes back."""
+    found = 0
+    for seed in seeds:
+        X, y, truth = make(np.random.default_rng(seed))
+        found += set(deltapi.select(X, y, **options).selected) == set(truth)
+    return found
+
+
+@pytest.mark.parametrize("name", systems.STANDARD + systems.WIDER)
+def test_each_system(name):
+    def make(rng):
+        case = systems.problem(name, seed=int(rng.integers(10**9)))
+        return case.X, case.y, case.inputs
+
+    assert hits(make) >= 4
+
+
+def sorted_by(column):
+    def make(rng):
+        X = rng.standard_normal((500, 5))
+        y = np.sin(X[:, 0]) + X[:, 1] + 0.5 * rng.standard_normal(500)
+        order = np.argsort(y if column is None else X[:, column])
+        return X[order], y[order], [0, 1]
+
+    return make
+
+
+def near_twins(rng):
+    X = rng.standard_normal((500, 1)) + 0.1 * rng.standard_normal((500, 8))
+    return X, X[:, 2] - X[:, 5] + 0.1 * rng.standard_normal(500), [2, 5]
+
+
+def walk_on_its_lags(rng):
+    return *deltapi.embed(rng.standard_normal(500).cumsum(), lags=8), ["x[t-1]"]
+
+
+def walk_that_drives(rng):
+    X = rng.standard_normal((500, 6)).cumsum(axis=0)
+    return X, X[:, 3] + rng.standard_normal(500), [3]
+
+
+def steep_trends(rng):
+    values = np.arange(500)[:, None] * rng.uniform(1, 2, 8) + rng.standard_normal((500, 8))
+    return values[:, 1:], values[:, 0], []
+
+
+def running_totals(rng):
+    values = rng.random((500, 8)).cumsum(axis=0)
+    return values[:, 1:], values[:, 0], []
+
+
+def long_walks(rng):
+    values = rng.standard_normal((8000, 5)).cumsum(axis=0)
+    return values[:, 1:], values[:, 0], []
+
+
+def copied_rows(rng):
+    X = rng.standard_normal((200, 8))
+    return X.repeat(4, axis=0), (X[:, 0] + rng.standard_normal(200)).repeat(4), [0]
+
+
+def rare_events(rng):
+    return rng.random((500, 30)) < 0.03, rng.random(500) < 0.05, []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *(sorted_by(0), sorted_by(None), near_twins, walk_on_its_lags, walk_that_drives),
+        *(steep_trends, running_totals, long_walks, copied_rows, rare_events),
+    ],
+)
+def test_tables_that_mislead_plain_tests(make):
+    assert hits(make) >= 4
+
+
+def test_a_drifting_target_is_named_as_the_reason():
+    for name in ("random walks", "trends"):
+        case = systems.problem(name)
+        result = deltapi.select(case.X, case.y)
+        assert (result.selected, len(result.weights)) == ([], 0)
+        assert "drifts" in result.reason
+
+
+def test_alpha_is_the_rate_of_false_inputs():
+    def make(rng):
+        return rng.standard_normal((200, 10)), rng.standard_normal(200), []
+
+    assert 8 <= 300 - hits(make, range(300), alpha=0.1) <= 38  # 38: the 95th percentile at 0.1
+
+
+@pytest.mark.parametrize("partners", [0, 1, 4])
+def test_overlapping_views_spend_no_more_than_their_part_of_alpha(partners):
+    masks, shares = _views(partners)
+    masks, level = masks.reshape(len(masks), -1), 0.002
+    squares = np.random.default_rng(0).standard_normal((200_000, masks.shape[1]), np.float32) ** 2
+    spent = (squares @ masks.T > chi2.isf(level * shares, masks.sum(axis=1))).any(axis=1).mean()
+    assert 0.4 < spent / level < 0.9
+
+
+def test_more_rows_find_a_weak_input():
+    x = np.random.default_rng(0).standard_normal((50_000, 16))
+    y = np.sin(x[:, 0]) + 0.03 * x[:, 1] ** 2 + x[:, 15]
+    assert deltapi.select(x[:500, :15], y[:500]).selected == [0]
+    assert deltapi.select(x[:, :15], y).selected == [0, 1]
+
+
+def test_steps_show_a_proxy_coming_and_going():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.standard_normal((500, 4)), columns=["a", "b", "sum", "other"])
+    X["sum"] = X.a + X.b + 0.5 * X["sum"]
+    result = deltapi.select(X, X.a + X.b + 0.2 * rng.standard_normal(500))
+    decisions = list(zip(result.steps.decision, result.steps.input, strict=True))
+    assert decisions[0] == ("added", "sum") and ("removed", "sum") in decisions
+    assert decisions[-1][0] == "stopped" and result.steps.runner_up[1] in ("a", "b")
+    assert sorted(result.selected) == ["a", "b"] and (result.p_values < 1e-10).all()
+
+
+@pytest.mark.parametrize("method", ["calibrated", "paper", "linear"])
+def test_forcing_and_capping(method):
+    X, y = systems.nlr()
+    assert deltapi.select(X, y, method=method, max_inputs=1).selected == ["x3"]
+    assert deltapi.select(X, y, method=method, force=["x7"], max_inputs=2).selected == ["x7", "x3"]
+    assert deltapi.select(X, y, method=method, max_inputs=0).selected == []
+    assert deltapi.select(X, y, method=method, force=X.columns).selected == list(X.columns)
+
+
+def test_linear_selection_takes_the_induced_lag_of_tar2():
+    X, y = deltapi.embed(systems.tar2(2000), lags=15)
+    assert deltapi.select(X, y, method="linear").selected[0] == "x[t-3]"
+
+
+def test_resamples_tell_sure_inputs_from_the_rest():
+    X, y = systems.nlr()
+    frequency = deltapi.select(X, y, resamples=10).frequency
+    assert (frequency[:3] == 1).all() and (frequency[3:] <= 0.2).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"method": "lasso"}, "method must be one of"),
+        ({"alpha": 5}, "between 0 and 1"),
+        ({"force": ["rain"]}, "'rain': no such column"),
+        ({"force": ["x1", "x2"], "max_inputs": 1}, "2 inputs are forced"),
+        ({"max_inputs": 1.5}, "whole number"),
+    ],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        deltapi.select(*systems.nlr(), **options)
