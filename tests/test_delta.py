@@ -47,7 +47,7 @@ def test_error_bars_match_the_spread_over_realisations():
     assert ((ratio > 0.5) & (ratio < 2)).all()
 
 
-@pytest.mark.parametrize("kind", ["chaos", "noisy", "tied", "clustered", "zeros"])
+@pytest.mark.parametrize("kind", ["chaos", "noisy", "tied", "clustered", "zeros", "skewed"])
 def test_the_fast_path_stays_close_to_exact_counting(kind):
     n, rng = 20_000, np.random.default_rng(5)
     if kind == "chaos":
@@ -57,6 +57,7 @@ def test_the_fast_path_stays_close_to_exact_counting(kind):
         X = {"tied": X.round(1), "zeros": np.maximum(X - 1, 0)}.get(kind, X)
         X = X / 30 + rng.integers(0, 3, (n, 3)) if kind == "clustered" else X
         y = np.sin(2 * X[:, 0]) + X[:, 2] + 0.3 * rng.standard_normal(n)
+        y = np.exp(X[:, 0] + X[:, 1]) + y if kind == "skewed" else y
     fast, exact = deltapi.delta_test(X, y), deltapi.delta_test(X, y, exact=True)
     assert not np.array_equal(fast.pairs, exact.pairs)
     np.testing.assert_allclose(fast.dependability, exact.dependability, atol=0.01)

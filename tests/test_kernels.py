@@ -30,17 +30,18 @@ def awkward(kind, n, columns, seed=0):
     ("kind", "window", "n", "count"),
     [
         *product(["plain", "tied", "clustered"], [0, 7], [613], [count_exactly]),
-        *product(["plain", "tied", "clustered"], [0, 7], [250], [count_enough]),
+        *product(["plain", "tied", "clustered"], [0, 7], [138], [count_enough]),
         ("tied", 3, 4700, count_exactly),  # long enough for several runs in a block
     ],
 )
 def test_pair_counts_are_exact(kind, window, n, count):
     values = awkward(kind, n, 4)
+    values[5, 3] = 40  # an extreme target
     values[::11, 3] = np.nan  # so that time and row number differ
     table = prepare(values[:, :3], values[:, 3])
     delta, epsilon = pairs.delta_edges(np.ptp(table.x)), pairs.epsilon_edges(np.ptp(table.y))
     grid = [(len(delta), len(epsilon))] if count is count_exactly else [delta, len(epsilon)]
-    within = np.array([counts.within for counts in count(table, window, *grid)])
+    within = np.array(list(count(table, window, *grid)))
 
     def expected(rows):
         return naive.pair_counts(

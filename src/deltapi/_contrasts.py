@@ -73,7 +73,7 @@ class Contrasts:
 
     def with_fewer_rows(self, rows: np.ndarray, degree: int) -> dict[int, Squares]:
         """The squares when neighbours come from a half, a quarter and an eighth of the rows."""
-        shuffled = np.random.default_rng(0).permutation(self.members)
+        shuffled = self.members[tree.shuffled(len(self.members))]
         needed = self._neighbours(degree)
 
         def thinned(factor: int) -> Squares | None:

@@ -12,13 +12,13 @@ from ._kernels.pairs import delta_edges, epsilon_edges
 from ._kernels.threads import serial_blas
 from ._linear import LinearFit
 from ._memory import noise_memory
-from ._pair_counts import BLOCKS, Counts, count_enough, count_exactly
+from ._pair_counts import BLOCKS, count_enough, count_exactly
 from ._prepare import check_limit, prepare
 from ._results import Result
 
 MAX_INPUTS = 100
 MAX_EXACT_ROWS = 1_000_000
-_ALWAYS_EXACT_ROWS = 12_000  # up to here, counting every pair is also the fastest way
+_EXACT_ROWS_PER_INPUT = 3_000  # up to here, counting every pair is also the fastest way
 _LEAST_PAIRS = 50
 _ERRORS = 4.0  # binomial errors below an estimate; pairs share rows, so 2 would be too few
 
@@ -102,14 +102,14 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
 
     delta = delta_edges(max(np.ptp(table.x, axis=1).max(), 1.0))
     epsilon = epsilon_edges(np.ptp(table.y))
-    if exact or table.n <= _ALWAYS_EXACT_ROWS:
+    if exact or table.n <= _EXACT_ROWS_PER_INPUT * max(len(table.x), 3):
         counts = count_exactly(table, window, (len(delta), len(epsilon)))
     else:
         counts = count_enough(table, window, delta, len(epsilon))
     curves, fit, linear_noise = [], LinearFit(table), [1.0]
     for column, count in enumerate(counts):
         if column == 0:
-            curves.append(_curves(_unconditioned(count)))
+            curves.append(_curves(np.broadcast_to(count[:, -1:], count.shape)))
         curves.append(_curves(count))
         linear_noise.append(fit.add(column).residual.std())
     # A skipped column repeats the row before it.
@@ -138,26 +138,21 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
     )
 
 
-def _unconditioned(counts: Counts) -> Counts:
-    within = np.broadcast_to(counts.within[:, -1:], counts.within.shape)
-    return Counts(within, np.full_like(counts.represented, counts.represented[-1]))
-
-
-def _curves(counts: Counts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _curves(within: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs by δ, P(ε|δ), and its limit P(ε) with and without each block.
 
     A plain maximum over δ would pick lucky sparse bins, so each ε takes the δ with the highest
     lower confidence bound (Wilson's, which stays below 1 when every pair agrees).
     """
-    total = counts.within[:, :, -1]
-    conditional = counts.within[0] / np.where(total[0] > 0, total[0], np.nan)[:, None]
+    total = within[:, :, -1]
+    conditional = within[0] / np.where(total[0] > 0, total[0], np.nan)[:, None]
     enough = np.flatnonzero(total[0] >= min(_LEAST_PAIRS, total[0, -1]))
-    share, slack = conditional[enough], _ERRORS**2 / counts.represented[enough, None]
+    share, slack = conditional[enough], _ERRORS**2 / total[0, enough, None]
     bound = (share + slack / 2 - np.sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack)
     best = enough[bound.argmax(axis=0)]
-    hits, tries = counts.within[:, best, np.arange(len(best))], total[:, best]
+    hits, tries = within[:, best, np.arange(len(best))], total[:, best]
     limit = np.where(tries > 0, hits / np.maximum(tries, 1), hits[0] / tries[0])
-    return counts.represented, conditional, np.maximum.accumulate(limit, axis=1)
+    return total[0], conditional, np.maximum.accumulate(limit, axis=1)
 
 
 def _jackknife(estimates: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ def _lag_list(spec: Any, rows: int) -> list[int]:
         if int(spec) >= rows:
             raise ValueError(f"too few rows: {rows} cannot give {spec} lags")
         return list(range(1, int(spec) + 1)) or [0]
-    lags = list(spec) if isinstance(spec, Iterable) else [None]
+    lags: list[Any] = list(spec) if isinstance(spec, Iterable) else [None]
     if not all(isinstance(lag, Integral) and int(lag) >= 0 for lag in lags):
         raise ValueError(f"lags must be whole numbers from 0 up, not {spec!r}")
     return list(dict.fromkeys(map(int, lags)))

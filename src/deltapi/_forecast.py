@@ -41,7 +41,7 @@ class Forecaster:
         )
         # Where many values crowd against an extreme, as flows do against zero, it is a bound.
         ends = [(table.y.min(), -np.inf), (table.y.max(), np.inf)]
-        self.bounds = [
+        self.low, self.high = [
             end if (abs(table.y - end) < 0.1).mean() > 0.05 else far for end, far in ends
         ]
 
@@ -52,7 +52,7 @@ class Forecaster:
         order = tree.build(queries, 256).rows  # neighbouring queries share the cache
         means = np.empty(len(order))
         means[order] = self.pool.combine(queries[:, order], self.shape, self.pool.mean)
-        return np.clip(means, *self.bounds)
+        return np.clip(means, self.low, self.high)
 
     def ensemble(self, x: np.ndarray, part: slice, means: np.ndarray) -> np.ndarray:
         """(row, member) in rising order: the mean plus the errors made at the nearest rows."""
@@ -61,7 +61,9 @@ class Forecaster:
         found, _ = tree.nearest(
             self.errors.tree, queries, self.members, self.errors.time, never, -1
         )
-        return np.clip(means[part, None] + np.sort(self.errors.y[found], axis=1), *self.bounds)
+        return np.clip(
+            means[part, None] + np.sort(self.errors.y[found], axis=1), self.low, self.high
+        )
 
     def quantiles(self, x: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """Weibull's positions: a new error is as likely to fall in any gap between the old ones."""

@@ -1,17 +1,19 @@
 """Mutual and partial information by Sharma and Mehrotra's kernel estimate (eqs. 1-5)."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from ._kernels.density import kernel_sums
-from ._kernels.threads import in_parallel, serial_blas
+from ._kernels.threads import in_parallel, pieces, serial_blas
 from ._prepare import Table, as_frame, check_limit, prepare, side_by_side
 
 MAX_ROWS = 100_000  # the estimate costs N²
 _MARGINAL_FLOOR = 1e-5
 _COLLINEAR = 1e-10
+_RUN = 1024  # rows at a time, so that the kernel works in the first-level cache
 
 
 class Information:
@@ -22,61 +24,66 @@ class Information:
         self.columns = np.vstack([table.x, table.y])
         self.covariance = self.columns @ self.columns.T / (table.n - 1)
         self.widening = np.array([_widening(column) for column in self.columns])
-        varying = [*table.usable, -1]
-        marginals = in_parallel(lambda j: self._density([j]), varying)
         self.log_marginal = np.zeros_like(self.columns)
-        self.log_marginal[varying] = np.log(np.maximum(list(marginals), _MARGINAL_FLOOR))
+        varying = [*table.usable, -1]
+        marginals = self._densities(np.array(varying)[:, None])
+        self.log_marginal[varying] = np.log(np.maximum(marginals, _MARGINAL_FLOOR))
 
-    def mutual(self, columns: Sequence[int]) -> float:
-        """Eq. 2. A row where the joint density is zero adds nothing."""
-        if len(columns) < 2:
-            return 0.0
-        joint = self._density(list(columns))
-        ratio = np.log(np.where(joint > 0, joint, 1.0)) - self.log_marginal[columns].sum(axis=0)
-        return float(ratio[joint > 0].sum() / len(joint))
+    def mutual(self, sets: Sequence[Sequence[int]]) -> np.ndarray:
+        """Eq. 2 for sets of equally many columns. A row of zero joint density adds nothing."""
+        members = np.array(sets)
+        if members.shape[-1] < 2:
+            return np.zeros(len(sets))
+        joint = self._densities(members)
+        ratio = np.log(np.where(joint > 0, joint, 1.0)) - self.log_marginal[members].sum(axis=1)
+        return np.where(joint > 0, ratio, 0).mean(axis=1)
 
     def partial(self, candidates: Sequence[int], given: Sequence[int]) -> np.ndarray:
         """Eq. 4 for each candidate; exactly 0 where `given` fixes it, or the target, linearly."""
-        given = self.independent(given)
-        fresh = [j for j in candidates if self._adds(j, given) and self._adds(-1, given)]
-        sets = [[*target, *j, *given] for j in [[], *([j] for j in fresh)] for target in ([-1], [])]
-        with_target, without = np.reshape(list(in_parallel(self.mutual, sets)), (-1, 2)).T
-        gains = dict(
-            zip(fresh, (with_target - without)[1:] - with_target[0] + without[0], strict=True)
-        )
-        return np.array([gains.get(j, 0.0) for j in candidates])
+        left, kept = self.covariance, []
+        for column in given:
+            if left[column, column] > _COLLINEAR:
+                left = left - np.outer(left[column], left[column]) / left[column, column]
+                kept.append(column)
+        fresh = [j for j in candidates if min(left[j, j], left[-1, -1]) > _COLLINEAR]
+        nats = np.zeros(len(left))
+        if fresh:
+            *without_target, target_alone = self.mutual([[j, *kept] for j in [*fresh, -1]])
+            with_target = self.mutual([[-1, j, *kept] for j in fresh])
+            nats[fresh] = with_target - target_alone - without_target + self.mutual([kept])
+        return nats[list(candidates)]
 
-    def independent(self, columns: Sequence[int]) -> list[int]:
-        kept: list[int] = []
-        for column in columns:
-            kept += [column] if self._adds(column, kept) else []
-        return kept
-
-    def _adds(self, column: int, given: list[int]) -> bool:
-        shared = self.covariance[column, given]
-        fitted = shared @ np.linalg.solve(self.covariance[np.ix_(given, given)], shared)
-        return bool(self.covariance[column, column] - fitted > _COLLINEAR)
-
-    def _density(self, columns: list[int]) -> np.ndarray:
-        d, n = len(columns), self.columns.shape[1]
+    def _densities(self, sets: np.ndarray) -> np.ndarray:
+        """(set, row): the leave-one-out density of each set of columns."""
+        d, n = sets.shape[1], self.columns.shape[1]
         # The jitter keeps the information finite where the target is a linear function.
-        shape = np.linalg.cholesky(self.covariance[columns][:, columns] + _COLLINEAR * np.eye(d))
-        bandwidth = (4 / (d + 2) / n) ** (1 / (d + 4)) * self.widening[columns]
-        sums = np.zeros(n)
-        kernel_sums(self.columns[columns].astype(np.float32), bandwidth, np.linalg.inv(shape), sums)
-        return sums / ((n - 1) * (2 * np.pi) ** (d / 2) * shape.diagonal().prod())
+        covariances = self.covariance[sets[:, :, None], sets[:, None]] + _COLLINEAR * np.eye(d)
+        shapes = np.linalg.cholesky(covariances)
+        whiten, sums = np.linalg.inv(shapes), np.zeros((len(sets), n))
+        bandwidth = (4 / (d + 2) / n) ** (1 / (d + 4)) * self.widening
+        columns = self.columns.astype(np.float32)
+
+        def add(job: tuple[slice, slice]) -> None:
+            some, rows = job
+            kernel_sums(
+                columns, bandwidth, sets[some], whiten[some], (rows.start, rows.stop), sums[some]
+            )
+
+        list(in_parallel(add, product(pieces(len(sets), 4), pieces(n, _RUN))))
+        volumes = shapes.diagonal(axis1=1, axis2=2).prod(axis=1, keepdims=True)
+        return sums / ((n - 1) * (2 * np.pi) ** (d / 2) * volumes)
 
 
 def _widening(values: np.ndarray) -> np.ndarray:
     """Each centre's bandwidth factor: narrower where an interquartile range holds more rows."""
-    ordered = np.sort(values)
-    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(values)), ordered)
+    ordered, n = np.sort(values), len(values)
+    lower, upper = np.interp([(n - 1) / 4, 3 * (n - 1) / 4], np.arange(n), ordered)
     start = np.clip(values - (upper - lower) / 2, ordered[0], ordered[-1] - (upper - lower))
     margin = 1e-9  # so that rounding cannot decide whether a tie on the edge is inside
     inside = ordered.searchsorted(start + upper - lower - margin) - ordered.searchsorted(
         start + margin
     )
-    return np.clip(1.2 - np.maximum(inside, 0) / len(values), 1 / 3.5, 3.5)
+    return np.clip(1.2 - np.maximum(inside, 0) / n, 1 / 3.5, 3.5)
 
 
 @serial_blas()
@@ -90,7 +97,7 @@ def mutual_information(*variables: Any) -> float:
     if columns.shape[1] < 2:
         raise ValueError("mutual information needs at least two variables")
     table = prepare(columns.iloc[:, 1:], columns.iloc[:, 0])
-    return Information(table).mutual([-1, *table.usable])
+    return float(Information(table).mutual([[-1, *table.usable]])[0])
 
 
 @serial_blas()

@@ -13,7 +13,8 @@ from ._kernels.threads import in_parallel, pieces
 @cache
 def _terms(dimensions: int, degree: int) -> np.ndarray:
     """Each monomial but the constant, as an earlier one times an axis."""
-    number, terms = {(): 0}, []
+    number: dict[tuple[int, ...], int] = {(): 0}
+    terms = []
     for power in range(1, degree + 1):
         for axes in combinations_with_replacement(range(dimensions), power):
             terms.append((number[axes[:-1]], axes[-1]))

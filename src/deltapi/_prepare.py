@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ._clock import order_and_steps
+from ._kernels.tree import shuffled
 from ._serial import sorted_by_target
 
 MIN_ROWS = 10
@@ -126,7 +127,7 @@ def prepare(X: Any, y: Any, *, exclude: int | None = None) -> Table:
         warnings.warn(message, stacklevel=3)
     table = _without_copies(table)
     if not exclude and sorted_by_target(table.x, table.y):  # that order is not time
-        return replace(table.rows(np.random.default_rng(0).permutation(table.n)), time=table.time)
+        return replace(table.rows(shuffled(table.n)), time=table.time)
     return table
 
 
@@ -168,7 +169,7 @@ def check_count(name: str, value: Any, least: int) -> None:
 
 def _as_array(data: Any) -> np.ndarray:
     if np.ma.isMaskedArray(data):
-        return data.astype(float).filled(np.nan)
+        return np.ma.filled(data.astype(float), np.nan)
     array = np.asarray(data)
     if array.ndim not in (1, 2):
         raise ValueError(f"expected a column or a table, not {array.ndim} dimensions")

@@ -17,6 +17,15 @@ class Ranked:
     score: np.ndarray  # (column, row) normal scores of the positions
     target_score: np.ndarray
 
+    def rows(self, kept: np.ndarray) -> "Ranked":
+        position, score = self.position.take(kept, axis=1), self.score.take(kept, axis=1)
+        return Ranked(self.table.rows(kept), position, score, self.target_score[kept])
+
+    def take(self, columns: list[int], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The positions and scores of some columns at some rows."""
+        at = np.array(columns)[:, None] * self.table.n + rows
+        return self.position.take(at), self.score.take(at)
+
 
 def rank(table: Table) -> Ranked:
     position, score = np.empty((2, *table.x.shape), np.float32)

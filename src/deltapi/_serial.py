@@ -1,6 +1,7 @@
 """How much less a series is worth than as many independent rows."""
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 from scipy.special import betainc
 
 _DRIFT_DEGREE = 8
@@ -12,7 +13,7 @@ _MEMORY = 24  # the highest autoregressive order
 def drift_terms(n: int, rows: np.ndarray) -> np.ndarray:
     """(term, row) polynomials in time: the trends and slow swings that a record sees only once."""
     degree = max(1, min(_DRIFT_DEGREE, n // 12))
-    return np.polynomial.legendre.legvander(2 * (rows + 0.5) / n - 1, degree).T[1:]
+    return legvander(2 * (rows + 0.5) / n - 1, degree).T[1:]
 
 
 def detrended(series: np.ndarray, *also: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from ._serial import inflation, spectrum
 
 _CAUTION = 1.2  # a fitted spectrum understates the slowest swings, the more so the fewer they are
 _LEAST_ROWS = 25  # a record free of drift is worth at least this many, however regular it is
-_BINS = 48
+_BINS, _TILTS = 48, 2 ** np.linspace(-4, 1, 21)
 
 
 def deviance(share: Any, terms: Any, rows: float) -> Any:
@@ -82,8 +82,8 @@ class Residual:
         (u, u_share), (g, g_share) = _binned(self.values), _binned(fitted)
         variance = u_share @ u**2
         target = n * (g_share @ g**2)
-        tilts = 2 ** np.linspace(-4, 1, 21) / variance
-        exponent = np.minimum(tilts[:, None, None] * g[:, None] * u, 700)
+        tilts = _TILTS / variance
+        exponent = np.minimum((tilts[:, None] * g)[:, :, None] * u, 700)
         rate = (tilts * target - n * np.log(np.exp(exponent) @ u_share) @ g_share).max()
         return float(target / (2 * variance) / rate) if rate > 0 and explained else 1.0
 

@@ -72,8 +72,11 @@ def fit(ranked: Ranked, given: Sequence[int], order: Order = "time") -> Fit:
         if drifting or not (serial and _drifts(ranked, given, values)):
             break
     variances = in_time_order(regions, list(in_parallel(_variance, regions)))
-    shared = _twins(boxes), sum(region.freedom for region in regions), serial
-    residuals = [Residual(*view, *shared) for view in zip(values, variances, strict=True)]
+    twins, freedom = _twins(boxes), sum(region.freedom for region in regions)
+    residuals = [
+        Residual(view, variance, twins, freedom, serial)
+        for view, variance in zip(values, variances, strict=True)
+    ]
     return Fit(regions, residuals, drifting)
 
 
@@ -92,7 +95,7 @@ def _drifts(ranked: Ranked, given: list[int], views: np.ndarray) -> bool:
 def _regions(boxes: tree.Tree | None, n: int, merged: int) -> list[tuple[np.ndarray, np.ndarray]]:
     """The rows of each region and the bounds of its cells. With no inputs, random samples."""
     if boxes is None:
-        shuffled = np.random.default_rng(0).permutation(n)
+        shuffled = tree.shuffled(n)
         samples = [np.sort(shuffled[part]) for part in pieces(n, _REGION_CELLS * _CELL_ROWS)]
         return [(rows, np.array([0, len(rows)])) for rows in samples]
     leaves = len(boxes.starts) - 1
@@ -102,7 +105,7 @@ def _regions(boxes: tree.Tree | None, n: int, merged: int) -> list[tuple[np.ndar
 
 
 def _variance(region: Region) -> np.ndarray:
-    """Each row's variance as the other rows predict it, so that its own size is not held against it."""
+    """Each row's variance as the other rows predict it: its own size is not held against it."""
     sizes = np.diff(region.cells)
     free = np.maximum(1 - np.repeat(1 / sizes, sizes) - (region.basis**2).sum(axis=0), 0.2)
     squares = (region.views**2 / free).astype(np.float32)
@@ -139,10 +142,11 @@ def _fit(
 ) -> Region:
     rows, cells = cut
     core, optional = _terms(ranked, given, rows)
-    terms = np.vstack([drift_terms(ranked.table.n, rows)[: None if drift else 0], core, optional])
+    trends = [drift_terms(ranked.table.n, rows)] if drift else []
+    terms = np.vstack([*trends, core, *optional])
     regression.centre(terms, cells)
     pool = _Pool(terms, len(rows) - len(cells) + 1, _LEAST_T_SQUARED * (4 if drift else 1))
-    forced = np.arange(len(terms) - len(optional))
+    forced = np.arange(sum(map(len, [*trends, core])))
 
     # Sums and polynomials are simple in the target's units, and skewed targets in normal scores.
     raw, scores = ranked.table.y[rows], ranked.target_score[rows]
@@ -171,10 +175,12 @@ def _fit(
     return region
 
 
-def _terms(ranked: Ranked, given: list[int], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Terms that every fit has, since candidates need them too, and terms that must earn a place."""
+def _terms(
+    ranked: Ranked, given: list[int], rows: np.ndarray
+) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Terms that every fit has, as candidates need them too, and terms that must earn a place."""
     if not given:
-        return np.empty((0, len(rows))), np.empty((0, len(rows)))
+        return np.empty((0, len(rows))), []
     raw, score, position = (
         np.array([source[j].take(rows) for j in given], float)
         for source in (ranked.table.x, ranked.score, ranked.position)
@@ -197,7 +203,7 @@ def _terms(ranked: Ranked, given: list[int], rows: np.ndarray) -> tuple[np.ndarr
     optional += [
         raw[[a]] * raw[b] * raw[c] for a, b, c in combinations(range(min(len(given), 6)), 3)
     ]
-    return core, np.vstack(optional)
+    return core, optional
 
 
 def _tamed(residual: np.ndarray) -> np.ndarray:

@@ -51,7 +51,7 @@ def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | Non
 def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
     """Partial weights for every column of `table`."""
     if table.n > _WEIGHT_ROWS:
-        table = table.rows(np.random.default_rng(0).choice(table.n, _WEIGHT_ROWS, replace=False))
+        table = table.rows(tree.shuffled(table.n)[:_WEIGHT_ROWS])
     k = min(round(3 * table.n**0.5), table.n - 1)
 
     def unexplained(column: int) -> float:
@@ -71,7 +71,7 @@ def _rank_weighted(
 ) -> np.ndarray:
     """Means of `values` (variable, row) over neighbours. Each of the `own` rows omits itself."""
     rows = np.arange(queries.shape[1])
-    found, squared = tree.nearest(boxes, queries, k, boxes.rows, rows, 0 if own else -1)
+    found, squared = tree.nearest(boxes, queries, k, boxes.rows, rows, 0 if own else -1, exact=True)
     ranked = boxes.rows[np.take_along_axis(found, squared.argsort(axis=1), axis=1)]
     share = 1 / np.arange(1, k + 1)
     return np.einsum("vqk,k->vq", values.take(ranked, axis=1), share / share.sum())

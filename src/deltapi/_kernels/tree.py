@@ -4,11 +4,14 @@ scipy's tree offers neither. Node i has children 2i + 1 and 2i + 2, and all leav
 deep. Points are stored as (dimension, row).
 """
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .threads import in_parallel, kernel, pieces
+
+_LEAVES = 256
 
 
 class Tree(NamedTuple):
@@ -19,11 +22,21 @@ class Tree(NamedTuple):
     high: np.ndarray
 
 
+def shuffled(n: int) -> np.ndarray:
+    """The same random order of n rows on every call."""
+    return _shuffle(n).copy()
+
+
+@lru_cache(4)
+def _shuffle(n: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(n)
+
+
 def build(points: np.ndarray, leaf_size: int = 32) -> Tree:
     """Halve the rows along their widest dimension until at most `leaf_size` remain."""
     dimensions, n = points.shape
     leaves = 1 << ((n - 1) // leaf_size).bit_length()
-    rows = np.random.default_rng(0).permutation(n)  # or tied rows would share a leaf by time
+    rows = shuffled(n)  # or tied rows would share a leaf by time
     low, high = np.empty((2, 2 * leaves - 1, dimensions))
     starts = np.arange(leaves + 1) * n // leaves
     tree = Tree(points.take(rows, axis=1).astype(float, copy=False), rows, starts, low, high)
@@ -32,19 +45,27 @@ def build(points: np.ndarray, leaf_size: int = 32) -> Tree:
 
 
 def nearest(
-    tree: Tree, queries: np.ndarray, k: int, time: np.ndarray, query_time: np.ndarray, window: int
+    tree: Tree,
+    queries: np.ndarray,
+    k: int,
+    time: np.ndarray,
+    query_time: np.ndarray,
+    window: int,
+    *,
+    exact: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions in leaf order and squared distances of each query's k neighbours, unsorted.
 
     Points within `window` of the query's time are passed over: 0 leaves out the row itself and
-    -1 nothing. `time` is in leaf order, and k points must remain.
+    -1 nothing. `time` is in leaf order, and k points must remain. Unless `exact`, a search
+    settles for the best in 256 leaves: in many dimensions it would otherwise open them all.
     """
     queries = np.ascontiguousarray(queries.T)
     found, squared = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
 
     def search(part: slice) -> None:
         boxes = tree.starts, tree.low, tree.high
-        asked = queries[part], query_time[part], window
+        asked = queries[part], query_time[part], window, len(tree.starts) if exact else _LEAVES
         _search(tree.points, time, *boxes, *asked, found[part], squared[part])
 
     list(in_parallel(search, pieces(len(queries), 256)))
@@ -64,7 +85,7 @@ def _smallest_first(keys: np.ndarray, tags: np.ndarray, count: int, k: int) -> N
             keys[i], tags[i] = keys[edge], tags[edge]
             keys[edge], tags[edge] = key, tag
             edge += np.uint64(key < pivot)
-        below = np.int64(edge)
+        below: Any = np.int64(edge)
         if below >= k:
             right = below
         elif below > left:
@@ -127,6 +148,7 @@ def _search(
     queries: np.ndarray,
     query_time: np.ndarray,
     window: int,
+    most_leaves: int,
     found: np.ndarray,
     squared: np.ndarray,
 ) -> None:
@@ -136,7 +158,8 @@ def _search(
     for q in range(len(queries)):
         count, bound, depth, now = 0, np.inf, 1, query_time[q]
         stack[0], gaps[0] = 0, 0.0
-        while depth:
+        allowed = most_leaves
+        while depth and allowed:
             depth -= 1
             node = stack[depth]
             if gaps[depth] >= bound:
@@ -163,6 +186,7 @@ def _search(
             for i in range(stop - start):
                 keys[np.uint64(count)], tags[np.uint64(count)] = distance[i], start + i
                 count += (distance[i] < bound) & (abs(time[np.uint64(start + i)] - now) > window)
+            allowed -= bound < np.inf
             if count >= (k if bound == np.inf else k + k // 2 + 1):
                 _smallest_first(keys, tags, count, k)
                 count, bound = k, keys[k - 1]

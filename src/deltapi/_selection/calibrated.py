@@ -13,6 +13,7 @@ from .pairs import best_pair
 from .steps import Search, Step, exhausted
 
 _LOOK_AHEAD = 4
+_PILOT_ROWS, _BEYOND_DOUBT = 12_000, 1e-12
 
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float) -> Search:
@@ -38,7 +39,9 @@ class _Stepper:
         self._evidence = lru_cache(1 + 200_000 // ranked.table.n)(self._gather)
 
     def run(self) -> Search:
-        for column in self.forced:
+        if self.ranked.table.n > 2 * _PILOT_ROWS:
+            self._start_from_pilot()
+        for column in self.forced[len(self.chosen) :]:
             self._add(self.evidence(self.chosen).test(column), self.chosen, "forced")
         stalled: set[frozenset[int]] = set()
         while True:
@@ -61,6 +64,18 @@ class _Stepper:
 
     def evidence(self, given: list[int]) -> Evidence:
         return self._evidence(tuple(sorted(given)))
+
+    def _start_from_pilot(self) -> None:
+        """What part of a long table shows beyond doubt need not be shown again on all of it."""
+        starts = np.linspace(0, self.ranked.table.n - _PILOT_ROWS // 8, 8).astype(int)
+        rows = (starts[:, None] + np.arange(_PILOT_ROWS // 8)).ravel()
+        sure = min(self.alpha, _BEYOND_DOUBT)
+        pilot = _Stepper(self.ranked.rows(rows), self.forced, self.cap, sure, self.order)
+        pilot.pool = self.pool
+        self.steps = pilot.run().steps[:-1]
+        self.chosen = pilot.chosen
+        final = {(frozenset(self._others(j)), j) for j in self.chosen}
+        self.defended = {key: pilot.defended[key] for key in final}
 
     def _gather(self, given: tuple[int, ...]) -> Evidence:
         candidates = [j for j in self.pool if j not in given]

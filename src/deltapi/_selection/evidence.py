@@ -71,9 +71,9 @@ def _views(partners: int) -> tuple[np.ndarray, np.ndarray]:
                 row[:curves] = row[first : first + products] = True
             masks.append(mask)
             shares.append(share / copies)
-    masks, which = np.unique(masks, axis=0, return_inverse=True)  # without partners, some coincide
+    distinct, which = np.unique(masks, axis=0, return_inverse=True)  # with no partner, some repeat
     budget = _BUDGET_WITH_PARTNERS if partners else _BUDGET_ALONE
-    return masks, budget * np.bincount(which, shares) / sum(shares)
+    return distinct, budget * np.bincount(which, shares) / sum(shares)
 
 
 class Evidence:
@@ -98,8 +98,8 @@ class Evidence:
         terms = self.kept.sum(axis=3)
         evidence = deviance(self.share, terms, self.freedom).sum(axis=2)
         self.naive = log_p_value(evidence, terms.sum(axis=2)) + self.penalty  # (candidate, view)
-        order = np.argsort(self.naive.min(axis=1).round(6), kind="stable")
-        self.ranking = [candidates[i] for i in order]
+        leaders = np.argsort(self.naive.min(axis=1).round(6), kind="stable")
+        self.ranking = [candidates[i] for i in leaders]
         self._findings: dict[int, Finding] = {}
 
     def best(self, alpha: float) -> Finding:
@@ -161,16 +161,14 @@ class Evidence:
 
     def curves(self, region: Region, columns: list[int], count: int) -> np.ndarray:
         """(column, curve, row), with the given inputs removed."""
-        at = np.ix_(columns, region.rows)
-        return region.remove_fit(_curves(self.ranked.position[at], self.ranked.score[at], count))
+        return region.remove_fit(_curves(*self.ranked.take(columns, region.rows), count))
 
     def _terms(self, region: Region, columns: list[int]) -> np.ndarray:
         """(column, term, row): the curves, then their products with each partner."""
         curves = self.curves(region, columns, _CURVES)
         if not self.given:
             return curves
-        at = np.ix_(self.given, region.rows)
-        position, score = self.ranked.position[at], self.ranked.score[at]
+        position, score = self.ranked.take(self.given, region.rows)
         if len(self.given) > 1:
             position, score = (
                 np.vstack([position, region.level]),

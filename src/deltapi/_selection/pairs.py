@@ -20,10 +20,10 @@ def best_pair(evidence: Evidence) -> Finding:
         squares = flat**2 * abs(region.views[MEAN])
         return (flat * region.views[MEAN]) @ flat.T, squares @ squares.T, straight @ straight.T
 
-    covariance = variance = gram = np.float32(0)
+    covariance = variance = gram = np.zeros((), np.float32)
     for parts in in_parallel(sums, evidence.regions):
         covariance, variance, gram = covariance + parts[0], variance + parts[1], gram + parts[2]
-    findings = _product(evidence, covariance**2 / (variance + 1e-6)), _sum(evidence, np.array(gram))
+    findings = _product(evidence, covariance**2 / (variance + 1e-6)), _sum(evidence, gram)
     return min(findings, key=lambda finding: finding.p_value)
 
 

@@ -4,6 +4,7 @@ The paper states no stopping rules. These two were inferred by matching its tabl
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,11 +51,12 @@ def _forward(
         candidates = [j for j in table.usable if j not in search.pic]
         scores = score(candidates, list(search.pic))
         ranked = [(candidates[i], scores[i]) for i in np.argsort(-scores.round(9), kind="stable")]
-        (best, pic), second = ranked[0], ranked[1] if len(ranked) > 1 else (None, np.nan)
+        (best, pic), (second, second_pic) = [*ranked, (None, np.nan)][:2]
+        step = Step("added", best, pic, np.nan, second, second_pic)
         if pic <= least:
-            search.steps.append(Step("stopped", best, pic, np.nan, *second, too_weak))
+            search.steps.append(replace(step, decision="stopped", why=too_weak))
             return search
-        search.pic[best] = pic
-        search.steps.append(Step("added", best, pic, np.nan, *second))
+        search.pic[ranked[0][0]] = pic
+        search.steps.append(step)
     search.steps.append(Step("stopped", why=why))
     return search
