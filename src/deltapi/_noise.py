@@ -97,10 +97,13 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
         rises[factor] = rise.mean(), sparser.error(rise) + 1e-100
     least_bias, most_bias = _bias(rises, len(table.x), degree)
     exact = variance < _ROUNDING
-    dense = least_bias < _MOST_BIAS * variance and contrasts.gap(trial.rows) < _WIDEST_GAP
+    settled = least_bias < _MOST_BIAS * variance and most_bias < 2 * variance
+    dense = settled and contrasts.gap(trial.rows) < _WIDEST_GAP
     # A sample of squares errs low more often than high, and then understates its own error too.
     doubt = error / variance
-    low = max(variance - 1.3 * most_bias, 0) * np.exp(-2 * doubt) if dense and not exact else 0.0
+    low = (
+        max(variance - most_bias, variance / 4) * np.exp(-2 * doubt) if dense and not exact else 0.0
+    )
     high = variance * np.exp(2 * doubt + 4 * doubt**2)
 
     linear = LinearFit.on_all(table)
@@ -139,7 +142,7 @@ def _bias(rises: dict[int, tuple[float, float]], inputs: int, degree: int) -> tu
     bias = np.maximum(shapes @ rise / (shapes**2).sum(axis=1), 0)
     misfit = ((rise - bias[:, None] * shapes) ** 2).sum(axis=1)
     plausible = bias[misfit < misfit.min() + 1]
-    return plausible.min(), plausible.max()
+    return plausible.min(), 1.3 * plausible.max()  # the rises are themselves uncertain
 
 
 def _below(squares: Squares, linear_squares: np.ndarray) -> float:

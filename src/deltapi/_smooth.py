@@ -16,7 +16,7 @@ import numpy as np
 from ._kernels import regression, tree
 from ._kernels.threads import in_parallel, pieces
 from ._ranks import Ranked, positions
-from ._serial import autocorrelation, drift_terms, drifts
+from ._serial import autocorrelation, drift_terms, drifts, is_white
 from ._significance import Residual
 
 _CELL_ROWS = 24  # at most; at least half of it
@@ -64,13 +64,17 @@ def fit(ranked: Ranked, given: Sequence[int], order: Order = "time") -> Fit:
     n = ranked.table.n
     given = sorted(given, key=lambda j: ranked.position[j, :20].tolist())  # whatever their order
     boxes = tree.build(ranked.position[given], _CELL_ROWS) if given else None
-    for drifting in (True,) if order == "trend" else (False, True):
+
+    def regress(*, drift: bool, slow: bool) -> tuple[list[Region], np.ndarray]:
         # Cells cost rows. One input needs few, and slow inputs would use them to fit slow noise.
-        cut = _regions(boxes, n, merged=8 if drifting else 4 if len(given) == 1 else 1)
-        regions = list(in_parallel(partial(_fit, ranked, given, drifting), cut))
-        values = in_time_order(regions, [region.views for region in regions])
-        if drifting or not (serial and _drifts(ranked, given, values)):
-            break
+        cut = _regions(boxes, n, merged=8 if slow else 4 if len(given) == 1 else 1)
+        regions = list(in_parallel(partial(_fit, ranked, given, drift, slow), cut))
+        return regions, in_time_order(regions, [region.views for region in regions])
+
+    regions, values = regress(drift=False, slow=False)
+    drifting = order == "trend" or (serial and _drifts(ranked, given, values))
+    if drifting:
+        regions, values = regress(drift=True, slow=not is_white(values[0]))
     variances = in_time_order(regions, list(in_parallel(_variance, regions)))
     twins, freedom = _twins(boxes), sum(region.freedom for region in regions)
     residuals = [
@@ -138,14 +142,14 @@ def waves(position: np.ndarray, count: int) -> np.ndarray:
 
 
 def _fit(
-    ranked: Ranked, given: list[int], drift: bool, cut: tuple[np.ndarray, np.ndarray]
+    ranked: Ranked, given: list[int], drift: bool, slow: bool, cut: tuple[np.ndarray, np.ndarray]
 ) -> Region:
     rows, cells = cut
     core, optional = _terms(ranked, given, rows)
     trends = [drift_terms(ranked.table.n, rows)] if drift else []
     terms = np.vstack([*trends, core, *optional])
     regression.centre(terms, cells)
-    pool = _Pool(terms, len(rows) - len(cells) + 1, _LEAST_T_SQUARED * (4 if drift else 1))
+    pool = _Pool(terms, len(rows) - len(cells) + 1, _LEAST_T_SQUARED * (4 if slow else 1))
     forced = np.arange(sum(map(len, [*trends, core])))
 
     # Sums and polynomials are simple in the target's units, and skewed targets in normal scores.

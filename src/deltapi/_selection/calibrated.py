@@ -7,12 +7,14 @@ import numpy as np
 from .._prepare import Table
 from .._ranks import Ranked, rank
 from .._smooth import Order
-from .columns import distinct, merely_sorted, without_steep_trend
+from .columns import distinct, merely_sorted, most_alike, without_steep_trend
 from .evidence import Evidence, Finding
 from .pairs import best_pair
 from .steps import Search, Step, exhausted
 
 _LOOK_AHEAD = 4
+_STAND_INS = 16
+_STAYING = 5  # times alpha: an easier bar than for entry, or marginal inputs would come and go
 _PILOT_ROWS, _BEYOND_DOUBT = 12_000, 1e-12
 
 
@@ -62,8 +64,10 @@ class _Stepper:
             pic, {j: finding.p_value for j, finding in final.items()}, [*self.steps, stop]
         )
 
-    def evidence(self, given: list[int]) -> Evidence:
-        return self._evidence(tuple(sorted(given)))
+    def evidence(self, given: list[int], around: int | None = None) -> Evidence:
+        """The tests of every candidate, or only of the column `around` and its likely stand-ins."""
+        few = len(self.pool) - len(given) <= _STAND_INS
+        return self._evidence(tuple(sorted(given)), None if few else around)
 
     def _start_from_pilot(self) -> None:
         """What part of a long table shows beyond doubt need not be shown again on all of it."""
@@ -77,9 +81,14 @@ class _Stepper:
         final = {(frozenset(self._others(j)), j) for j in self.chosen}
         self.defended = {key: pilot.defended[key] for key in final}
 
-    def _gather(self, given: tuple[int, ...]) -> Evidence:
+    def _gather(self, given: tuple[int, ...], around: int | None) -> Evidence:
         candidates = [j for j in self.pool if j not in given]
-        return Evidence(self.ranked, given, candidates, self.order)
+        tried = (
+            candidates
+            if around is None
+            else most_alike(self.ranked, around, candidates, _STAND_INS)
+        )
+        return Evidence(self.ranked, given, tried, len(candidates), self.order)
 
     def _room(self) -> int:
         return min(self.cap, len(self.pool)) - len(self.chosen)
@@ -110,14 +119,15 @@ class _Stepper:
         others = self._others(column)
         key = frozenset(others), column
         if key not in self.defended:
-            self.defended[key] = self.evidence(others).test(column), self._best(others)
+            evidence = self.evidence(others, column)
+            self.defended[key] = evidence.test(column), evidence.best(self.alpha)
         return self.defended[key]
 
     def _drop(self) -> bool:
         """Remove the weakest input if the others make it needless."""
         tests = [self._defence(j)[0] for j in reversed(self.chosen) if j not in self.forced]
         weakest = max(tests, key=lambda finding: finding.p_value, default=None)
-        if weakest is None or weakest.p_value <= self.alpha:
+        if weakest is None or weakest.p_value <= _STAYING * self.alpha:
             return False
         self.chosen = self._others(weakest.columns[0])
         self.steps += self._step("removed", weakest, self.chosen, "the others make it needless")
@@ -130,7 +140,7 @@ class _Stepper:
             (rival,) = best.columns
             if rival == column or best.p_value > self.alpha:
                 continue
-            needed = self.evidence([*others, rival]).naive_log_p(column)
+            needed = self.evidence([*others, rival], column).naive_log_p(column)
             if needed > min(np.log(self.alpha), self.evidence(self.chosen).naive_log_p(rival)):
                 why = f"does better than {self.ranked.table.labels[column]}"
                 self.steps += self._step("swapped in", best, others, why)
@@ -164,7 +174,9 @@ class _Stepper:
             return Step("stopped", why=why)
         best, evidence = self._best(self.chosen), self.evidence(self.chosen)
         why = f"no other input is significant at alpha = {self.alpha:g}"
-        if evidence.drifting:
+        if best.p_value <= self.alpha:
+            why = "further changes lead in a circle, among sets that are about as good as this one"
+        elif evidence.drifting:
             why += (
                 "; the target drifts, as a trend, a random walk or strong autocorrelation does,"
                 " and a slow drift that an input shares is not evidence"

@@ -26,6 +26,15 @@ def distinct(ranked: Ranked, forced: list[int]) -> list[int]:
     return sorted(kept)
 
 
+def most_alike(ranked: Ranked, column: int, candidates: list[int], count: int) -> list[int]:
+    """The `count` candidates that follow `column` most closely, in sign or in size."""
+    scores = ranked.score[:, :: 1 + ranked.table.n // 2_000][[column, *candidates]]
+    sizes = abs(scores) - abs(scores).mean(axis=1, keepdims=True)
+    likeness = abs(scores[1:] @ scores[0]) + abs(sizes[1:] @ sizes[0])
+    likeness[candidates.index(column)] = np.inf
+    return sorted(candidates[i] for i in np.argsort(-likeness, kind="stable")[:count])
+
+
 def without_steep_trend(table: Table) -> Table | None:
     """Where the target is nearly all trend its ranks only tell the time, so remove trends first."""
     if detrended(table.y[None, :: 1 + table.n // 2_000]).var() > _STEEP:

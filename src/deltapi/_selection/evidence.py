@@ -77,17 +77,25 @@ def _views(partners: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Evidence:
-    """The tests of every candidate for one set of given inputs."""
+    """The tests of every candidate for one set of given inputs.
+
+    P-values allow for `among` candidates, of which these may be only some.
+    """
 
     def __init__(
-        self, ranked: Ranked, given: Sequence[int], candidates: list[int], order: _smooth.Order
+        self,
+        ranked: Ranked,
+        given: Sequence[int],
+        candidates: list[int],
+        among: int,
+        order: _smooth.Order,
     ) -> None:
         self.ranked, self.given, self.candidates = ranked, list(given), candidates
         fit = _smooth.fit(ranked, given, order)
         self.regions, self.residuals, self.drifting = fit.regions, fit.residuals, fit.drifting
         self.freedom = self.residuals[MEAN].freedom
         self.views, shares = _views(len(given) + (len(given) > 1))
-        self.penalty = np.log(max(len(candidates), 1) / shares)
+        self.penalty = np.log(among / shares)
         self.gram, self.cross = self._products()
 
         gains = np.zeros((len(candidates), *self.views.shape[:2]))
