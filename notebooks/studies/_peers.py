@@ -1,0 +1,83 @@
+"""The methods that the accuracy studies compare with, and the rule that judges a target."""
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from deltapi._extras import require
+
+
+def sequential(X, y):
+    """scikit-learn's forward search around a k-NN model, while the 5-fold R² gains 0.01."""
+    search = SequentialFeatureSelector(KNeighborsRegressor(10), tol=0.01)
+    return list(X.columns[search.fit(StandardScaler().fit_transform(X), y).get_support()])
+
+
+def foci(X, y):
+    """Azadkia and Chatterjee's FOCI with its own stopping rule. It leaves scaling to the caller."""
+    xicorpy = require("xicorpy", "peers")
+    chosen = xicorpy.select_features_using_foci(y.to_numpy(), StandardScaler().fit_transform(X))
+    return list(X.columns[chosen])
+
+
+def cmiknn(X, y):
+    """Add the input with the highest CMI while it beats every shuffle of tigramite's CMIknn test.
+
+    That is p = 1/501, the nearest that 500 shuffles come to 0.01 shared among the candidates.
+    """
+    module = require("tigramite.independence_tests.cmiknn", "peers")
+    # The automatic block length of tigramite 5.2.10 calls np.corrcoef(ddof=0), which NumPy dropped.
+    test = module.CMIknn(sig_blocklength=len(y) // 20, workers=1)
+    chosen = []
+
+    def information(column):
+        array = np.vstack([X[column], y, *(X[given] for given in chosen)])
+        return test.get_dependence_measure(array, np.array([0, 1] + [2] * len(chosen)))
+
+    while rest := [column for column in X if column not in chosen]:
+        best = max(rest, key=information)
+        given = X[chosen].to_numpy() if chosen else None
+        _, p_value = test.run_test_raw(X[[best]].to_numpy(), y.to_numpy()[:, None], given)
+        if p_value > 1.5 / test.sig_samples:
+            break
+        chosen.append(best)
+    return chosen
+
+
+def gamma_test(X, y, neighbours=10):
+    """σ by the Gamma test (Stefánsson, Končar and Jones, 1997), on standardised inputs.
+
+    Half the mean squared difference in y to the k-th neighbour is regressed on the mean squared
+    distance to it. The intercept is the noise variance, and a negative one counts as 0.
+    """
+    x, y = StandardScaler().fit_transform(X), np.asarray(y)
+    distance, row = NearestNeighbors(n_neighbors=neighbours).fit(x).kneighbors()
+    halves = ((y[row] - y[:, None]) ** 2).mean(axis=0) / 2
+    line = LinearRegression().fit((distance**2).mean(axis=0)[:, None], halves)
+    return max(line.intercept_, 0) ** 0.5
+
+
+def tuned_knn():
+    """Standardised k-NN, with the number of neighbours and their weighting set by 5-fold CV."""
+    grid = {"n_neighbors": [2, 4, 8, 16, 32, 64], "weights": ["uniform", "distance"]}
+    search = GridSearchCV(KNeighborsRegressor(), grid, scoring="neg_mean_squared_error")
+    return make_pipeline(StandardScaler(), search)
+
+
+def verdicts(targets):
+    """Judge {what: (measured, lowest allowed, highest allowed)}, where None is no bound."""
+    table = pd.DataFrame(targets, ["measured", "low", "high"], dtype=float).T
+    low, high = table.low.map("{:g}".format), table.high.map("{:g}".format)
+    wanted = (low + " to " + high).mask(table.low.isna(), "≤ " + high)
+    met = table.measured.between(table.low.fillna(-np.inf), table.high.fillna(np.inf))
+    columns = {
+        "target": wanted.mask(table.high.isna(), "≥ " + low),
+        "measured": table.measured,
+        "verdict": np.where(met, "met", "MISSED"),
+    }
+    return pd.DataFrame(columns).rename_axis("what")
