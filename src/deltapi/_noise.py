@@ -97,7 +97,7 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
         rises[factor] = rise.mean(), sparser.error(rise) + 1e-100
     least_bias, most_bias = _bias(rises, len(table.x), degree)
     exact = variance < _ROUNDING
-    settled = least_bias < _MOST_BIAS * variance and most_bias < 2 * variance
+    settled = least_bias < _MOST_BIAS * variance and most_bias < 3 * variance
     dense = settled and contrasts.gap(trial.rows) < _WIDEST_GAP
     # A sample of squares errs low more often than high, and then understates its own error too.
     doubt = error / variance
@@ -141,8 +141,9 @@ def _bias(rises: dict[int, tuple[float, float]], inputs: int, degree: int) -> tu
     shapes, rise = (factors**rates - 1) / error, rise / error
     bias = np.maximum(shapes @ rise / (shapes**2).sum(axis=1), 0)
     misfit = ((rise - bias[:, None] * shapes) ** 2).sum(axis=1)
-    plausible = bias[misfit < misfit.min() + 1]
-    return plausible.min(), 1.3 * plausible.max()  # the rises are themselves uncertain
+    plausible = misfit < misfit.min() + 2.7  # a 90% range
+    doubt = 1 / np.sqrt((shapes**2).sum(axis=1))
+    return bias[plausible].min(), np.minimum(bias + doubt, 2 * bias)[plausible].max()
 
 
 def _below(squares: Squares, linear_squares: np.ndarray) -> float:

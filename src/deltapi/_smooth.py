@@ -120,7 +120,7 @@ def _twins(boxes: tree.Tree | None) -> np.ndarray:
     """(2, pair): some rows and their nearest neighbours. Rows close in time share noise too."""
     if boxes is None:
         return np.empty((2, 0), np.int64)
-    some = slice(None, None, 1 + len(boxes.rows) // 2_000)
+    some = slice(None, None, 1 + len(boxes.rows) // 1_000)
     rows, window = boxes.rows[some].copy(), min(10, len(boxes.rows) // 4)
     found, _ = tree.nearest(boxes, boxes.points[:, some], 1, boxes.rows, rows, window)
     return np.array([rows, boxes.rows[found[:, 0]]])
