@@ -1,0 +1,253 @@
+"""`deltapi study`: the rows it uses, what it writes, and what it leaves alone."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+from html import escape
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+import deltapi
+from deltapi._cli import main
+from deltapi._compendium import execute
+from deltapi._study import folder
+from deltapi._study.answer import LINEAR, NEIGHBOURS, answer
+from deltapi._study.command import with_flags
+from deltapi._study.record import prepare_record
+
+RAIN, FLOW = "=rain <b>$x^{$ '\\", 'Q "<i>{a}$\\frac$'
+OPTIONS = ["--target", FLOW, "--lags", "3", "--missing", "-77", "--deseasonalise"]
+
+
+def river(n=1200):
+    """Flow is the square of the rain two days before, plus a season and noise of 0.3."""
+    rain, noise = np.random.default_rng(0).standard_normal((2, n))
+    season = 2 * np.sin(2 * np.pi * np.arange(n) / 365.25)
+    columns = {"rain": rain, "Q": np.roll(rain, 2) ** 2 + season + 0.3 * noise}
+    return pd.DataFrame(columns, pd.date_range("2001-01-01", periods=n, name="date"))
+
+
+def write_river(path, end_factor=1):
+    table = river().assign(agency="USGS", Q_cd=np.resize(["A", "A", "P", ""], 1200))
+    table.iloc[100, 1] = -77
+    table.iloc[-240:, :2] *= end_factor
+    table.drop(table.index[200]).rename(columns={"rain": RAIN, "Q": FLOW}).to_csv(path)
+    return str(path)
+
+
+def contents(path):
+    return {file.name: file.read_bytes() for file in path.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    home = tmp_path_factory.mktemp("a study")
+    file = write_river(home / "river <1>.csv")
+    assert main(["study", file, *OPTIONS, "--out", str(home / "out")]) == 0
+    return home / "out"
+
+
+@pytest.fixture
+def earlier(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "out")
+
+
+def test_default_lags_suit_the_table():
+    assert prepare_record(river(), "Q").X.shape[1] == 24
+    assert prepare_record(river(60), "Q").X.shape[1] == 6
+    patchy = river().mask(np.random.default_rng(0).random((1200, 2)) < 0.05)
+    assert prepare_record(patchy, "Q").X.shape[1] == 6
+    timeless = river().reset_index(drop=True)
+    assert list(prepare_record(timeless, "Q").X) == ["rain"]
+    assert list(prepare_record(timeless, "Q", lags=1).X) == ["rain[t-1]", "Q[t-1]"]
+    assert list(prepare_record(river(), "Q", lags=1, lags_by_column={"Q": 0}).X) == ["rain[t-1]"]
+    assert prepare_record(timeless[["Q"]], "Q").X.shape[1] == 12
+
+
+def test_lags_start_at_the_horizon():
+    table = river()
+    record = prepare_record(table, "Q", lags=2, lags_by_column={"rain": [0, 5]}, horizon=3)
+    assert list(record.X) == ["rain[t]", "rain[t-5]", "Q[t-3]", "Q[t-4]"]
+    assert record.persistence.equals(table.Q.shift(3)[5:])
+    assert "rain within the horizon" in record.notes[-1]
+    with pytest.raises(ValueError, match="lags start at 3"):
+        prepare_record(table, "Q", lags=[1], horizon=3)
+
+
+def test_every_row_is_accounted_for():
+    table = river(365).drop(pd.Timestamp("2001-01-20"))
+    table.loc["2001-02-10", "Q"] = table.loc["2001-03-10", "rain"] = np.nan
+    record = prepare_record(table, "Q", lags=2, months=[1, 2, 3], held_out=0.1)
+    assert list(record.rows.rows) == [364, 1, 275, 4, 4, 71, 9]
+    assert len(record.y) == 80 and record.y.index[record.held][0] == pd.Timestamp("2001-03-23")
+
+
+def test_groups_are_never_bridged_and_each_has_its_end_held_out():
+    table = pd.DataFrame({"site": np.repeat(range(100), 5), "x": np.arange(500.0)})
+    record = prepare_record(table, "x", lags=1, group="site")
+    assert len(record.y) == 400 and (record.y - record.X["x[t-1]"] == 1).all()
+    assert list(record.y[record.held]) == list(range(4, 500, 5))
+
+
+def test_unfit_columns_are_named_and_cost_no_row():
+    table = river().assign(
+        site=7,
+        Q_cd=np.resize(["A", "P"], 1200),
+        sky=np.resize(["clear", None, "grey"], 1200),
+        snow=np.where(np.arange(1200) % 9, np.nan, np.arange(1200)),
+    )
+    record = prepare_record(table, "Q", lags=1)
+    assert list(record.X) == ["rain[t-1]", "Q[t-1]", "sky[t-1]"] and len(record.y) == 1199
+    assert list(record.columns.use[["site", "Q_cd", "snow"]].str.removeprefix("left out: ")) == [
+        "constant or empty",
+        "a quality flag",
+        "mostly missing",
+    ]
+    assert list(prepare_record(table, "Q", lags=1, columns=["Q_cd"]).X) == ["Q[t-1]", "Q_cd[t-1]"]
+
+
+def test_a_monthly_cycle_of_any_shape_is_removed():
+    cycle = np.tile(np.random.default_rng(0).random(12), 10)
+    table = pd.DataFrame({"Q": cycle}, pd.date_range("2001", periods=120, freq="MS"))
+    assert prepare_record(table, "Q", lags=1, deseasonalise=True).y.abs().max() < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda t: t.rename(columns={"Q": "q"}), {}, "no column 'Q'. Did you mean 'q'"),
+        (lambda t: t.assign(Q="high"), {}, "holds no numbers"),
+        (lambda t: t[::-1], {}, "out of order.*time=False"),
+        (lambda t: t[:5], {}, "Too few rows"),
+        (lambda t: t[:400], {"deseasonalise": True}, "two years"),
+        (lambda t: t.reset_index(drop=True), {"months": [1]}, "need dates"),
+        (lambda t: t, {"held_out": 20}, "between 0 and 1"),
+        (lambda t: t, {"lags": 10**12}, "too many lags"),
+    ],
+)
+def test_bad_requests_name_their_cause(change, options, message):
+    with pytest.raises(ValueError, match=message):
+        prepare_record(change(river()), "Q", **options)
+
+
+def test_messages_name_options_of_the_command():
+    message = "Pass dayfirst=True or dayfirst=False, missing=-9.9 or missing=[], or set held_out=."
+    assert with_flags(message) == (
+        "Pass --dayfirst or --monthfirst, --missing=-9.9 or --keep-codes, or set --held-out."
+    )
+
+
+def test_the_answer_owns_up_to_an_upper_bound_and_a_near_miss():
+    X, y = deltapi.systems.nlr()
+    selection, floor = deltapi.select(X, y), deltapi.noise_floor(X[["x1", "x2", "x3"]], y)
+    forecast = pd.DataFrame({"observed": [1], "5%": 0, "95%": 2})
+    scores = pd.DataFrame({"RMSE": [1.5, 2], "rows": 1}, [NEIGHBOURS, LINEAR])
+    for resolved in (True, False):
+        sentences = answer(selection, replace(floor, resolved=resolved), forecast, scores)
+        assert ("upper bound" in sentences[1]) != resolved
+    for pic in (0.1, 0.9):
+        rejected = replace(selection, steps=selection.steps.assign(pic=pic))
+        assert ("Force it in" in answer(rejected, floor, forecast, scores)[0]) == (pic == 0.9)
+
+
+@pytest.mark.notebook
+def test_the_study_finds_the_truth(finished):
+    read = {name: pd.read_csv(finished / f"{name}.csv", index_col=0) for name in folder.TABLES}
+    assert read["inputs"].weight.idxmax() == f"'{RAIN}[t-2]"
+    assert read["noise_floor"].floor.item() == pytest.approx(0.3, rel=0.25)
+    error = read["scores"].RMSE
+    assert error[NEIGHBOURS] < 0.5 * error[LINEAR] < 0.5 * error["persistence"]
+    assert read["rows"].rows["dropped: the target is missing"] == 1
+    assert len(read["forecast"]) == 240
+
+
+@pytest.mark.notebook
+def test_the_report_stands_alone_and_names_stay_text(finished):
+    page = (finished / "report.html").read_text("utf-8")
+    assert re.findall("<h2>(.*?)</h2>", page)[0] == "The answer"
+    assert "A nonlinear model is worth it" in page
+    assert escape(RAIN) in page and escape(FLOW) in page
+    assert not re.search("<b>|<i>|<1>|<script|<link|https?:|import ", page)
+    assert re.findall('src="(.{14})', page) == ["data:image/png"] * 3
+    for table in finished.glob("*.csv"):
+        assert not re.search('(^|,)"?=', table.read_text("utf-8"), re.MULTILINE)
+
+
+@pytest.mark.notebook
+def test_held_out_values_reach_only_the_forecast(finished, earlier, tmp_path):
+    (earlier / "mine.csv").write_text("mine")
+    file = write_river(tmp_path / "changed.csv", end_factor=-50)
+    assert main(["study", file, *OPTIONS, "--out", str(earlier)]) == 0
+    old, new = contents(finished), contents(earlier)
+    changed = {name for name in folder.TABLES if old[f"{name}.csv"] != new[f"{name}.csv"]}
+    assert changed == {"forecast", "scores"}
+    assert new["mine.csv"] == b"mine"
+
+
+@pytest.mark.notebook
+def test_the_notebook_runs_again_in_its_folder(earlier):
+    before, path = contents(earlier), earlier / "study.ipynb"
+    again = execute.execute(execute.read(path), {}, label="again", cwd=earlier)
+    assert again.cells[-1].outputs == execute.read(path).cells[-1].outputs
+    assert contents(earlier) == before
+    execute.write(again, path)
+    path.write_text(path.read_text("utf-8") + "\n", "utf-8")
+    folder.check(earlier)  # Running and saving it is no edit.
+
+
+@pytest.mark.notebook
+def test_a_table_without_time_where_nothing_matters(tmp_path, capsys):
+    table = pd.DataFrame(np.random.default_rng(0).standard_normal((300, 3)), columns=[*"aby"])
+    table.assign(kind=np.resize(["u", "v"], 300)).to_csv(tmp_path / "t.csv", index=False)
+    assert main(["study", str(tmp_path / "t.csv"), "--target", "y", "--out", str(tmp_path)]) == 0
+    said = capsys.readouterr().out
+    assert said.startswith("No candidate was shown to matter")
+    assert f"{table.y[:240].std():.3g}, and the best R² is 0" in said and "persistence" not in said
+
+
+@pytest.mark.notebook
+@pytest.mark.parametrize("spoil", ["notebook", "table", "receipt", "target"])
+def test_a_refused_or_failed_run_says_one_line_and_changes_nothing(spoil, earlier, tmp_path, capfd):
+    if spoil == "notebook":
+        notebook = execute.read(earlier / "study.ipynb")
+        notebook.cells.append(nbformat.v4.new_code_cell("mine = 1"))
+        execute.write(notebook, earlier / "study.ipynb")
+    elif spoil == "table":
+        (earlier / "steps.csv").write_text("mine")
+    elif spoil == "receipt":
+        (earlier / ".deltapi-study").unlink()
+    before, file = contents(earlier), write_river(tmp_path / "river.csv")
+    assert main(["study", file, "--target", FLOW.lower(), "--out", str(earlier)]) == 1
+    (line,) = capfd.readouterr().err.splitlines()
+    assert ("Did you mean" if spoil == "target" else "was edited, or is not from") in line
+    assert contents(earlier) == before
+
+
+@pytest.mark.notebook
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and a named pipe")
+def test_ctrl_c_stops_a_running_study(earlier, tmp_path):
+    # The kernel runs this at its start, and waits on the pipe for as long as the test likes.
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (startup := tmp_path / "startup.py").write_text(
+        f"get_ipython().events.register('pre_execute', lambda: open({str(pipe)!r}).read())"
+    )
+    before, file = contents(earlier), write_river(tmp_path / "river.csv")
+    command = [sys.executable, "-c", "from deltapi._cli import main; exit(main())", "study", file]
+    with subprocess.Popen(
+        [*command, *OPTIONS, "--out", earlier],
+        env=os.environ | {"PYTHONSTARTUP": str(startup)},
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        with open(pipe, "w"):
+            process.send_signal(signal.SIGINT)
+            said = process.communicate(timeout=60)[1]
+        assert (process.returncode, said) == (130, "deltapi: interrupted\n")
+    assert contents(earlier) == before
