@@ -13,8 +13,8 @@ dependencies:
   - jupyterlab>=4.2
   - jupytext>=1.16
   - matplotlib-base>=3.9
+  - mistune>=3
   - mypy>=1.13
-  - nbconvert>=7.16
   - nbformat>=5.10
   - nbval>=0.11
   - numba>=0.61

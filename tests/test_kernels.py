@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import deltapi
+from deltapi._delta.counts import count_enough, count_exactly
+from deltapi._inputs.prepare import prepare
 from deltapi._kernels import pairs, regression, tree
-from deltapi._neighbours import Neighbours
-from deltapi._pair_counts import count_enough, count_exactly
-from deltapi._prepare import prepare
+from deltapi._statistics.neighbours import Neighbours
 
 
 def awkward(kind, n, columns, seed=0):

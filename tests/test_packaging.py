@@ -1,12 +1,15 @@
 """The files that say what to install agree with each other."""
 
+import re
 import tomllib
+from pathlib import Path
 
 import pytest
 import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+import deltapi
 from deltapi._compendium.layout import HOME
 
 PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text("utf-8"))["project"]
@@ -46,3 +49,31 @@ def test_constraints_pin_every_requirement_and_name_no_registry(file, extras):
 
 def test_citation_names_this_version():
     assert yaml.safe_load((HOME / "CITATION.cff").read_bytes())["version"] == PROJECT["version"]
+
+
+def test_imports_run_one_way():
+    """Commands → public functions → shared statistics → input preparation → kernels."""
+    layers = {"_kernels": 0, "_inputs": 1, "_statistics": 2, "_extras": 0}
+    layers |= dict.fromkeys(["_cli", "_compendium", "compendium", "study"], 4)
+    package = Path(deltapi.__file__).parent
+    for file in package.rglob("*.py"):
+        own = file.relative_to(package).parts[0].removesuffix(".py")
+        text = file.read_text("utf-8")
+        for other in re.findall(r"^\s*from deltapi(?:\.| import )(\w+)", text, re.MULTILINE):
+            assert layers.get(other, 3) <= layers.get(own, 3), f"{file.name} imports {other}"
+        assert own != "_kernels" or not re.search(
+            r"^(import|from) (pandas|matplotlib)", text, re.MULTILINE
+        )
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_examples_run(page, monkeypatch):
+    monkeypatch.chdir(HOME)
+    blocks = re.findall(r"```python\n(.*?)```", (HOME / page).read_text("utf-8"), re.DOTALL)
+    names = {}
+    exec("\n".join(blocks), names)
+    if page == "README.md":
+        assert names["inputs"] == ["x[t-1]", "x[t-2]"]
+        assert names["floor"].summary() in " ".join((HOME / page).read_text("utf-8").split())
+    else:
+        assert names["ensemble"].shape == (len(names["mean"]), 200)

@@ -162,3 +162,14 @@ def test_resamples_tell_sure_inputs_from_the_rest():
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
         deltapi.select(*systems.nlr(), **options)
+
+
+def test_the_month_is_found_under_a_slow_input():
+    rng = np.random.default_rng(0)
+    month = np.arange(600) % 12
+    anomaly = systems.autoregression(lambda past: 0.97 * past[-1], 600, noise=0.25)
+    total = anomaly + rng.standard_normal(12)[month] + np.linspace(0, 0.5, 600)
+    X = pd.DataFrame({"month": pd.Categorical(month), "total": total, "other": rng.random(600)})
+    assert set(deltapi.select(X, anomaly).selected) == {"month", "total"}
+    floor = deltapi.noise_floor(X[["month", "total"]], anomaly)
+    assert floor.sigma <= floor.linear_sigma < 0.2

@@ -17,10 +17,10 @@ import pytest
 import deltapi
 from deltapi._cli import main
 from deltapi._compendium import execute
-from deltapi._study import folder
-from deltapi._study.answer import LINEAR, NEIGHBOURS, answer
-from deltapi._study.command import with_flags
-from deltapi._study.record import prepare_record
+from deltapi.study import folder
+from deltapi.study.answer import LINEAR, NEIGHBOURS, in_words
+from deltapi.study.command import with_flags
+from deltapi.study.record import prepare_record
 
 RAIN, FLOW = "=rain <b>$x^{$ '\\", 'Q "<i>{a}$\\frac$'
 OPTIONS = ["--target", FLOW, "--lags", "3", "--missing", "-77", "--deseasonalise"]
@@ -150,11 +150,11 @@ def test_the_answer_owns_up_to_an_upper_bound_and_a_near_miss():
     forecast = pd.DataFrame({"observed": [1], "5%": 0, "95%": 2})
     scores = pd.DataFrame({"RMSE": [1.5, 2], "rows": 1}, [NEIGHBOURS, LINEAR])
     for resolved in (True, False):
-        sentences = answer(selection, replace(floor, resolved=resolved), forecast, scores)
+        sentences = in_words(selection, replace(floor, resolved=resolved), forecast, scores)
         assert ("upper bound" in sentences[1]) != resolved
     for pic in (0.1, 0.9):
         rejected = replace(selection, steps=selection.steps.assign(pic=pic))
-        assert ("Force it in" in answer(rejected, floor, forecast, scores)[0]) == (pic == 0.9)
+        assert ("Force it in" in in_words(rejected, floor, forecast, scores)[0]) == (pic == 0.9)
 
 
 @pytest.mark.notebook

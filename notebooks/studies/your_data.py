@@ -20,10 +20,17 @@ from sklearn.preprocessing import StandardScaler
 
 import deltapi
 from deltapi import compendium
-from deltapi._study.answer import LINEAR, NEIGHBOURS, answer
-from deltapi._study.record import check_names, prepare_record
-from deltapi._study.report import save, say, show
-from deltapi._style import plain
+from deltapi.study import (
+    LINEAR,
+    NEIGHBOURS,
+    check_names,
+    in_words,
+    plain,
+    prepare_record,
+    save,
+    say,
+    show,
+)
 
 compendium.use_style()
 warnings.filterwarnings("ignore", "skipped as constant")  # The table of columns says so.
@@ -169,6 +176,6 @@ plt.show()
 # ## The answer
 
 # %% tags=["answer"]
-say(answer(selection, floor, forecast, scores))
+say(in_words(selection, floor, forecast, scores))
 warned = [str(doubt.message) for doubt in doubts if str(doubt.message) in notes]
 say([" ".join(record.notes + warned)])

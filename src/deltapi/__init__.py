@@ -3,17 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import systems
-from ._delta import DeltaTest, delta_test
-from ._embed import embed
-from ._information import informational_correlation, mutual_information, partial_information
-from ._noise import NoiseFloor, noise_floor
-from ._reading import read_table
-from ._selection import Selection, select
-from ._weights import knn_predict, partial_weights
+from deltapi import systems
+from deltapi._delta import DeltaTest, delta_test
+from deltapi._information import informational_correlation, mutual_information, partial_information
+from deltapi._inputs.embed import embed
+from deltapi._noise import NoiseFloor, noise_floor
+from deltapi._reading import read_table
+from deltapi._selection import Selection, select
+from deltapi._weights import knn_predict, partial_weights
 
 if TYPE_CHECKING:
-    from ._estimators import PartialInformationSelector, PartialWeightRegressor
+    from deltapi._estimators import PartialInformationSelector, PartialWeightRegressor
 
 __all__ = [
     "DeltaTest",

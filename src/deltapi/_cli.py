@@ -9,7 +9,7 @@ from typing import NoReturn
 
 _COMMANDS = {
     "reproduce": ("deltapi._compendium.reproduce", "rerun the papers and print the scorecard"),
-    "study": ("deltapi._study.command", "analyse a file of your own and write a report"),
+    "study": ("deltapi.study.command", "analyse a file of your own and write a report"),
     "accept": ("deltapi._compendium.accept", "rerun notebooks and keep them as the reference"),
 }
 

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from ._forecast import Forecaster
-from ._kernels.threads import serial_blas
-from ._prepare import Table, check_count, prepare
-from ._selection import select_from
+from deltapi._forecast import Forecaster
+from deltapi._inputs.prepare import Table, check_count, prepare
+from deltapi._kernels.threads import serial_blas
+from deltapi._selection import select_from
 
 
 class _Selecting(BaseEstimator):

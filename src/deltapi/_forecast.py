@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ._kernels import tree
-from ._kernels.threads import pieces
-from ._memory import noise_memory
-from ._neighbours import Neighbours
-from ._prepare import Table
+from deltapi._inputs.prepare import Table
+from deltapi._kernels import tree
+from deltapi._kernels.threads import pieces
+from deltapi._statistics.memory import noise_memory
+from deltapi._statistics.neighbours import Neighbours
 
 _SIZES = (3, 6, 12, 24, 48, 96)
 _RIDGE = 1e-4

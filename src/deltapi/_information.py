@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ._kernels.density import kernel_sums
-from ._kernels.threads import in_parallel, pieces, serial_blas
-from ._prepare import Table, as_frame, check_limit, prepare, side_by_side
+from deltapi._inputs.prepare import Table, as_frame, check_limit, prepare, side_by_side
+from deltapi._kernels.density import kernel_sums
+from deltapi._kernels.threads import in_parallel, pieces, serial_blas
 
 MAX_ROWS = 100_000  # the estimate costs N²
 _MARGINAL_FLOOR = 1e-5

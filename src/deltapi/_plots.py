@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._style import axes, plain
+from deltapi._style import axes, plain
 
 
 def delta_curves(result: Any, ax: Any) -> Any:

@@ -16,7 +16,7 @@ class Result(ABC):
         """The result as a table."""
 
     def __repr__(self) -> str:
-        table = self.to_frame().to_string(float_format="{:.3g}".format, na_rep="")
+        table = self.to_frame().to_string(float_format="{:.3g}".format, na_rep="", max_colwidth=40)
         return f"{self.summary()}\n{table}"
 
     def _repr_html_(self) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._kernels import tree
-from ._kernels.threads import in_parallel, pieces, serial_blas
-from ._prepare import Table, check_count, prepare
+from deltapi._inputs.prepare import Table, check_count, prepare
+from deltapi._kernels import tree
+from deltapi._kernels.threads import in_parallel, pieces, serial_blas
 
 _WEIGHT_ROWS = 2_000  # a longer table is sampled: the weights need only two ratios of spreads
 

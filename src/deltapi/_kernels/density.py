@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .threads import kernel
+from deltapi._kernels.threads import kernel
 
 _CUTOFF = 200.0  # squared distances beyond this add nothing
 _LIFT = 48  # terms are carried times 2^48, which keeps exp(-100) a normal float32

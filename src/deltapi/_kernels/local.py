@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .threads import kernel
+from deltapi._kernels.threads import kernel
 
 _TAPER = 0.9  # the farthest neighbour keeps a tenth of the weight
 

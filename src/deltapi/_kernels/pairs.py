@@ -6,7 +6,7 @@ logarithm. Bin b holds the distances in (edge[b - 1], edge[b]].
 
 import numpy as np
 
-from .threads import kernel
+from deltapi._kernels.threads import kernel
 
 _DELTA_SHIFT, _EPSILON_SHIFT = 52 - 2, 52 - 3  # four and eight bins to an octave
 _SMALLEST = int(np.float64(2.0**-16).view(np.int64))

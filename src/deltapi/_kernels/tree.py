@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .threads import in_parallel, kernel, pieces
+from deltapi._kernels.threads import in_parallel, kernel, pieces
 
 _LEAVES = 256
 

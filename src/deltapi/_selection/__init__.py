@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import _plots
-from .._kernels.threads import in_parallel, serial_blas
-from .._prepare import Table, check_count, prepare
-from .._results import Result
-from .._weights import weigh
-from . import published
-from .calibrated import calibrated
-from .steps import Search
+from deltapi import _plots
+from deltapi._inputs.prepare import Table, check_count, prepare
+from deltapi._kernels.threads import in_parallel, serial_blas
+from deltapi._results import Result
+from deltapi._selection import published
+from deltapi._selection.calibrated import calibrated
+from deltapi._selection.steps import Search
+from deltapi._weights import weigh
 
 _STRETCHES, _STRETCHES_KEPT = 20, 15
 

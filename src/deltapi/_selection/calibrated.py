@@ -4,13 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from .._prepare import Table
-from .._ranks import Ranked, rank
-from .._smooth import Order
-from .columns import distinct, merely_sorted, most_alike, without_steep_trend
-from .evidence import Evidence, Finding
-from .pairs import best_pair
-from .steps import Search, Step, exhausted
+from deltapi._inputs.prepare import Table
+from deltapi._selection.columns import distinct, merely_sorted, most_alike, without_steep_trend
+from deltapi._selection.evidence import Evidence, Finding
+from deltapi._selection.pairs import best_pair
+from deltapi._selection.steps import Search, Step, exhausted
+from deltapi._statistics.ranks import Ranked, rank
+from deltapi._statistics.smooth import Order
 
 _LOOK_AHEAD = 4
 _STAND_INS = 16
@@ -178,7 +178,7 @@ class _Stepper:
             why = "further changes lead in a circle, among sets that are about as good as this one"
         elif evidence.drifting:
             why += (
-                "; the target drifts, as a trend, a random walk or strong autocorrelation does,"
+                "; the target drifts in level or spread, as a trend or a random walk does,"
                 " and a slow drift that an input shares is not evidence"
             )
         elif best.naive_log_p <= np.log(self.alpha):

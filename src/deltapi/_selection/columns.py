@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import _smooth
-from .._prepare import Table
-from .._ranks import Ranked
-from .._serial import detrended, is_white, monotone
+from deltapi._inputs.prepare import Table
+from deltapi._inputs.serial import detrended, is_white, monotone
+from deltapi._statistics import smooth
+from deltapi._statistics.ranks import Ranked
 
 _STEEP = 0.01  # the share of the target's variance that a steep trend leaves
 
@@ -54,8 +54,8 @@ def merely_sorted(ranked: Ranked, chosen: list[int]) -> bool:
     for column in ranked.table.usable:
         position = ranked.position[column]
         if column not in chosen and monotone(position[:100]) and monotone(position):
-            after = _smooth.fit(ranked, [*chosen, column])
+            after = smooth.fit(ranked, [*chosen, column])
             white = not after.drifting and is_white(after.residuals[0].values)
-            if white and _smooth.fit(ranked, chosen).drifting:
+            if white and smooth.fit(ranked, chosen).drifting:
                 return True
     return False

@@ -12,13 +12,13 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtri
 
-from .. import _smooth
-from .._kernels import regression
-from .._kernels.threads import in_parallel, pieces
-from .._ranks import Ranked
-from .._serial import detrended, inflation, spectrum
-from .._significance import deviance, log_p_value
-from .._smooth import Region, in_time_order, waves
+from deltapi._inputs.serial import detrended, inflation, spectrum
+from deltapi._kernels import regression
+from deltapi._kernels.threads import in_parallel, pieces
+from deltapi._statistics import smooth
+from deltapi._statistics.ranks import Ranked
+from deltapi._statistics.significance import deviance, log_p_value
+from deltapi._statistics.smooth import Region, in_time_order, waves
 
 MEAN, SPREAD = 0, 1
 COLLINEAR = 1e-4
@@ -88,10 +88,10 @@ class Evidence:
         given: Sequence[int],
         candidates: list[int],
         among: int,
-        order: _smooth.Order,
+        order: smooth.Order,
     ) -> None:
         self.ranked, self.given, self.candidates = ranked, list(given), candidates
-        fit = _smooth.fit(ranked, given, order)
+        fit = smooth.fit(ranked, given, order)
         self.regions, self.residuals, self.drifting = fit.regions, fit.residuals, fit.drifting
         self.freedom = self.residuals[MEAN].freedom
         self.views, shares = _views(len(given) + (len(given) > 1))
@@ -155,13 +155,13 @@ class Evidence:
             self._findings[column] = Finding((column,), *numbers, spread_only)
         return self._findings[column]
 
-    def drift(self, columns: Sequence[int]) -> float | None:
+    def drift(self, columns: Sequence[int]) -> float:
         """Under drift, the inflation that a plain linear fit on the given inputs would show.
 
         A flexible fit on slow inputs chops slow noise into pieces that look fast, and are not.
         """
         if not self.drifting:
-            return None
+            return 1.0
         series = np.vstack([self.ranked.target_score, self.ranked.score[list(columns)]])
         target, *others = detrended(series, *self.ranked.score[self.given])
         power = spectrum(target)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._kernels.threads import in_parallel
-from .._significance import log_p_value
-from .._smooth import Region, in_time_order
-from .evidence import COLLINEAR, MEAN, Evidence, Finding
+from deltapi._kernels.threads import in_parallel
+from deltapi._selection.evidence import COLLINEAR, MEAN, Evidence, Finding
+from deltapi._statistics.significance import log_p_value
+from deltapi._statistics.smooth import Region, in_time_order
 
 _PRODUCT_SHARE, _SUM_SHARE = 0.07, 0.03  # of alpha
 

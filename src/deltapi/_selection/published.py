@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._information import Information, informational_correlation
-from .._linear import LinearFit
-from .._prepare import Table
-from .steps import Search, Step, exhausted
+from deltapi._information import Information, informational_correlation
+from deltapi._inputs.prepare import Table
+from deltapi._selection.steps import Search, Step, exhausted
+from deltapi._statistics.linear import LinearFit
 
 _LEAST_PIC = 0.1
 _LEAST_VARIANCE_DROP = 0.05

@@ -1,8 +1,8 @@
 """Seeded generators of the systems that the methods are tried on."""
 
-from ._maps import henon, ikeda, logistic
-from ._problems import STANDARD, WIDER, Problem, problem
-from ._series import autoregression, nlr, tar1, tar2
+from deltapi.systems._maps import henon, ikeda, logistic
+from deltapi.systems._problems import STANDARD, WIDER, Problem, problem
+from deltapi.systems._series import autoregression, nlr, tar1, tar2
 
 __all__ = [
     "STANDARD",

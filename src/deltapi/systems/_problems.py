@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._embed import embed
-from ._maps import henon, ikeda, logistic
-from ._series import Rule, autoregression, nlr_mean, tar1_mean, tar2_mean
+from deltapi._inputs.embed import embed
+from deltapi.systems._maps import henon, ikeda, logistic
+from deltapi.systems._series import Rule, autoregression, nlr_mean, tar1_mean, tar2_mean
 
 Rng = np.random.Generator
 

@@ -13,11 +13,11 @@ from typing import Literal
 
 import numpy as np
 
-from ._kernels import regression, tree
-from ._kernels.threads import in_parallel, pieces
-from ._ranks import Ranked, positions
-from ._serial import autocorrelation, drift_terms, drifts, is_white
-from ._significance import Residual
+from deltapi._inputs.serial import autocorrelation, drift_terms, drifts, is_white
+from deltapi._kernels import regression, tree
+from deltapi._kernels.threads import in_parallel, pieces
+from deltapi._statistics.ranks import Ranked, positions
+from deltapi._statistics.significance import Residual
 
 _CELL_ROWS = 24  # at most; at least half of it
 _REGION_CELLS = 256

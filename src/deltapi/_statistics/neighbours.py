@@ -6,8 +6,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from ._kernels import local, tree
-from ._kernels.threads import in_parallel, pieces
+from deltapi._kernels import local, tree
+from deltapi._kernels.threads import in_parallel, pieces
 
 
 @cache

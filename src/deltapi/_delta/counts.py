@@ -12,9 +12,9 @@ from math import ceil, log
 
 import numpy as np
 
-from ._kernels import pairs, tree
-from ._kernels.threads import in_parallel, pieces
-from ._prepare import Table
+from deltapi._inputs.prepare import Table
+from deltapi._kernels import pairs, tree
+from deltapi._kernels.threads import in_parallel, pieces
 
 BLOCKS = 8  # stretches of the record, left out in turn for the error bars
 _COARSE_GROUP = 128  # rows that all meet one another, for the largest δ
@@ -98,7 +98,7 @@ class _Counter:
     width: int
 
     def in_groups(self, groups: list[np.ndarray], reach: int) -> np.ndarray:
-        """The pairs within each group, for the first `reach` values of δ or as many as are cheap."""
+        """Pairs within groups, for the first `reach` values of δ, or as many as are cheap."""
         counts, budget = self._empty(), max(_MEASURED, 400 * self.table.n) / len(groups)
         for number, rows in enumerate(groups):
             if not reach:

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import _plots
-from ._kernels.pairs import delta_edges, epsilon_edges
-from ._kernels.threads import serial_blas
-from ._linear import LinearFit
-from ._memory import noise_memory
-from ._pair_counts import BLOCKS, count_enough, count_exactly
-from ._prepare import check_limit, prepare
-from ._results import Result
+from deltapi import _plots
+from deltapi._delta.counts import BLOCKS, count_enough, count_exactly
+from deltapi._inputs.prepare import check_limit, prepare
+from deltapi._kernels.pairs import delta_edges, epsilon_edges
+from deltapi._kernels.threads import serial_blas
+from deltapi._results import Result
+from deltapi._statistics.linear import LinearFit
+from deltapi._statistics.memory import noise_memory
 
 MAX_INPUTS = 100
 MAX_EXACT_ROWS = 1_000_000
@@ -84,6 +84,7 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
     If y is a continuous function of the inputs plus noise, rows with close inputs differ only
     by that noise (Peterson, "Determining dependency structures and estimating nonlinear
     regression errors without doing regression"). Where no close rows exist, the noise reads high.
+    Where the noise varies, it is that of the crowded rows: low flows, say, and not floods.
 
     Args:
         exclude: leave out pairs this many time steps apart or fewer. By default, as many as

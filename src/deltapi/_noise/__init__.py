@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from . import _plots
-from ._contrasts import Contrasts, Squares
-from ._kernels.threads import serial_blas
-from ._linear import LinearFit
-from ._memory import noise_memory
-from ._nonlinearity import curvature_p_value
-from ._prepare import check_limit, prepare
-from ._results import Result
+from deltapi import _plots
+from deltapi._inputs.prepare import MIN_ROWS, check_limit, prepare
+from deltapi._kernels.threads import serial_blas
+from deltapi._noise.contrasts import Contrasts, Squares
+from deltapi._noise.nonlinearity import curvature_p_value
+from deltapi._results import Result
+from deltapi._statistics.linear import LinearFit
+from deltapi._statistics.memory import noise_memory
 
 MAX_INPUTS = 100
 _TRIAL_ROWS = 1_000  # contrasts that choose the degree and draw the curve
@@ -75,7 +75,8 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
 
     Each row is set against its neighbours with weights that depend on X alone and cancel any
     local polynomial, so what remains is noise. What is not cancelled can only add, so sparse data
-    give an upper bound. Where the noise varies from row to row, σ² is its mean variance.
+    give an upper bound. Where the noise varies from row to row, σ² is its mean variance, and
+    reads low if the noisiest rows are also the most isolated.
 
     Args:
         exclude: never take rows this many time steps apart, or fewer, as neighbours. By default,
@@ -96,23 +97,29 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
         rise = sparser.values - trial.values
         rises[factor] = rise.mean(), sparser.error(rise) + 1e-100
     least_bias, most_bias = _bias(rises, len(table.x), degree)
-    exact = variance < _ROUNDING
     settled = least_bias < _MOST_BIAS * variance and most_bias < 3 * variance
     dense = settled and contrasts.gap(trial.rows) < _WIDEST_GAP
+
+    linear = LinearFit.on_all(table)
+    freedom = table.n - len(linear.basis)
+    linear_squares = linear.residual**2 * table.n / max(freedom, 1)
+    # A plane is one of the models, so the floor cannot lie above what it leaves.
+    ceiling = max(linear_squares.mean(), 1e-300) if freedom >= MIN_ROWS else np.inf
+    sigmas = np.sqrt(np.clip([variance + rise for rise, _ in rises.values()], 1e-300, ceiling))
+    errors = np.hypot(error, [rise_error for _, rise_error in rises.values()]) / (2 * variance)
+
     # A sample of squares errs low more often than high, and then understates its own error too.
-    doubt = error / variance
+    doubt, variance = error / variance, min(variance, ceiling)
+    exact = variance < _ROUNDING
     low = (
         max(variance - most_bias, variance / 4) * np.exp(-2 * doubt) if dense and not exact else 0.0
     )
     high = variance * np.exp(2 * doubt + 4 * doubt**2)
 
-    linear = LinearFit.on_all(table)
-    linear_squares = linear.residual**2 * table.n / max(table.n - len(linear.basis), 1)
     p_value = min(1.0, 2 * curvature_p_value(table), 2 * _below(squares, linear_squares[rows]))
 
-    unit, (rise, rise_error) = table.target.spread, np.array(list(rises.values())).T
-    sigmas = np.sqrt(np.maximum(variance + rise, 1e-300))
-    curve = {"sigma": unit * sigmas, "error": unit * np.hypot(error, rise_error) / (2 * sigmas)}
+    unit = table.target.spread
+    curve = {"sigma": unit * sigmas, "error": unit * sigmas * errors}
     return NoiseFloor(
         sigma=float(unit * variance**0.5),
         interval=(float(unit * low**0.5), float(unit * high**0.5)),

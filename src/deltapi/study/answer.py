@@ -10,7 +10,7 @@ _STRIKING_PIC = 0.5
 _WORTHWHILE = 0.05  # the least share of the error that repays a nonlinear model
 
 
-def answer(
+def in_words(
     selection: Selection, floor: NoiseFloor, forecast: pd.DataFrame, scores: pd.DataFrame
 ) -> list[str]:
     """Which inputs, how much noise, whether to go nonlinear, and how the forecast did."""

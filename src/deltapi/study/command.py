@@ -8,7 +8,7 @@ from typing import Any
 
 from deltapi._compendium import execute
 from deltapi._compendium.layout import notebooks
-from deltapi._study import folder, report
+from deltapi.study import folder, report
 
 _READING = ("time", "dayfirst", "decimal", "missing", "text", "header", "sheet", "encoding")
 _ANALYSIS = ("columns", "horizon", "group", "months", "deseasonalise", "held_out", "force", "alpha")

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._clock import order_and_steps
-from ._kernels.tree import shuffled
-from ._serial import sorted_by_target
+from deltapi._inputs.clock import order_and_steps
+from deltapi._inputs.serial import sorted_by_target
+from deltapi._kernels.tree import shuffled
 
 MIN_ROWS = 10
 MAX_ROWS = 20_000_000

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from deltapi._extras import require
-from deltapi._study.answer import number
+from deltapi.study.answer import number
 
 #: The environment variable by which the command asks the notebook for its tables.
 FOLDER_VARIABLE = "DELTAPI_STUDY"

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincc, gammaln
 
-from ._serial import inflation, spectrum
+from deltapi._inputs.serial import cycles, inflation, spectrum
 
 _CAUTION = 1.2  # a fitted spectrum understates the slowest swings, the more so the fewer they are
-_LEAST_ROWS = 25  # a record free of drift is worth at least this many, however regular it is
+_LEAST_ROWS = 25  # however regular a cycle, each turn of it is worth a row, up to this many
 _BINS, _TILTS = 48, 2 ** np.linspace(-4, 1, 21)
 
 
@@ -40,7 +40,7 @@ class Residual:
         self.misfit = self._shared_by_twins(values)
         self.spectrum = spectrum(values) if serial else None
 
-    def deviance(self, fitted: np.ndarray, terms: int, drift: float | None = None) -> float:
+    def deviance(self, fitted: np.ndarray, terms: int, drift: float = 1.0) -> float:
         """The evidence of a fit, on the number of rows that it is really worth.
 
         `drift` is the least inflation of the variance, where the series are known to drift.
@@ -51,8 +51,9 @@ class Residual:
         # What the fit missed in both can correlate by this much, and proves nothing.
         spurious = np.sqrt(self.misfit * self._shared_by_twins(fitted)) if self.misfit else 0
         correlation = max(fitted @ self.values / np.sqrt(explained * self.total) - spurious, 0)
-        rows = self.freedom / self._serial(fitted, drift or 1)
-        rows = rows if drift else max(rows, min(self.freedom / 8, _LEAST_ROWS))
+        rows = self.freedom / self._serial(fitted, drift)
+        if rows < _LEAST_ROWS:
+            rows = max(rows, min(cycles(fitted), self.freedom / 4, _LEAST_ROWS))
         uneven = fitted**2 @ self.variance / (explained * max(self.variance.mean(), 1e-300))
         share = correlation**2 / max(self._sparse(fitted), 1)
         return float(deviance(share, terms, rows / max(uneven, 1)))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ._clock import steps
-from ._prepare import as_frame, check_size
+from deltapi._inputs.clock import steps
+from deltapi._inputs.prepare import as_frame, check_size
 
 Lags = int | Iterable[int]
 

@@ -4,11 +4,11 @@ from itertools import combinations
 
 import numpy as np
 
-from ._linear import LinearFit
-from ._prepare import Table
-from ._ranks import rank
-from ._significance import Residual, deviance, log_p_value
-from ._smooth import waves
+from deltapi._inputs.prepare import Table
+from deltapi._statistics.linear import LinearFit
+from deltapi._statistics.ranks import rank
+from deltapi._statistics.significance import Residual, deviance, log_p_value
+from deltapi._statistics.smooth import waves
 
 _ROWS, _PAIRED_INPUTS = 10_000, 20
 

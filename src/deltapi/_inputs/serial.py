@@ -66,7 +66,13 @@ def inflation(power: np.ndarray | None, other: np.ndarray) -> float:
     if power is None:
         return 1.0
     weight = _power(other, 2 * len(power) - 2)
-    return max(1.0, float(weight @ power / weight.sum()))
+    return max(1.0, float(weight @ power / max(weight.sum(), 1e-300)))
+
+
+def cycles(series: np.ndarray) -> int:
+    """How often a series swings in the record, at the frequency that halves its power."""
+    power = np.cumsum(_power(series, len(series)))
+    return int(power.searchsorted(power[-1] / 2))
 
 
 def spectrum(series: np.ndarray) -> np.ndarray | None:

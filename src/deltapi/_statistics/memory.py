@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ._neighbours import Neighbours
-from ._prepare import Table
-from ._serial import autocorrelation, monotone
+from deltapi._inputs.prepare import Table
+from deltapi._inputs.serial import autocorrelation, monotone
+from deltapi._statistics.neighbours import Neighbours
 
 _ROWS = 4_000  # looked at in one go; a longer memory is then sought in every eighth row
 _GONE, _WEAK = 0.1, 0.4  # autocorrelations

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from ._kernels.threads import in_parallel, pieces
-from ._prepare import Table
+from deltapi._inputs.prepare import Table
+from deltapi._kernels.threads import in_parallel, pieces
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._prepare import Table
+from deltapi._inputs.prepare import Table
 
 
 def design(table: Table, column: int) -> np.ndarray:

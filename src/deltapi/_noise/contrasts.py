@@ -5,12 +5,12 @@ from math import comb
 
 import numpy as np
 
-from ._kernels import tree
-from ._kernels.threads import in_parallel
-from ._memory import Memory
-from ._neighbours import Neighbours
-from ._prepare import MIN_ROWS, Table
-from ._serial import spectrum
+from deltapi._inputs.prepare import MIN_ROWS, Table
+from deltapi._inputs.serial import spectrum
+from deltapi._kernels import tree
+from deltapi._kernels.threads import in_parallel
+from deltapi._statistics.memory import Memory
+from deltapi._statistics.neighbours import Neighbours
 
 _MOST_TERMS = 130
 

@@ -1,0 +1,3 @@
+large: 2000
+years: 2
+notebooks: 2_logistic

@@ -1,0 +1,120 @@
+# %% [markdown]
+# # How much faster than the peers?
+#
+# Each job is timed beside a peer in this one run, on the same data and with every core offered to
+# both. A time is the median of up to five calls after a warm-up, or one call where that takes
+# seconds. Compile time is left out here and measured in `interfaces`.
+
+# %% tags=["parameters"]
+size = 1.0  # multiplies the rows of the long jobs
+seed = 11
+
+# %%
+import runpy
+
+import ennemi
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from _timing import machine, seconds, table
+from scipy.spatial import cKDTree
+from tigramite.independence_tests.cmiknn import CMIknn
+
+import deltapi
+from deltapi import compendium, systems
+
+compendium.use_style()
+times = {}
+print(machine("scipy", "tigramite", "ennemi"))
+
+
+def tar2(n, lags):
+    X, y = deltapi.embed(systems.tar2(int(n) + lags, seed=seed), lags=lags)
+    return X.to_numpy(), y.to_numpy()
+
+
+# %% [markdown]
+# ## The δ-test
+#
+# scipy's tree counts the pairs within 50 radii in the max norm. That gives only the denominators
+# of eq. 3, and only for the full set of inputs, and it has no option for more cores. `delta_test`
+# gives the numerators too, for every ε and every d, with error bars.
+
+# %%
+X, y = tar2(20_000 * size, lags=4)
+points, radii = X / X.std(axis=0), np.geomspace(0.01, 8, 50)
+tree = cKDTree(points)
+scipy_time = seconds(lambda: tree.count_neighbors(tree, radii, p=np.inf))
+for name, exact, target in ("exact", True, 10), ("default", False, 20):
+    ours = seconds(lambda exact=exact: deltapi.delta_test(X, y, exact=exact))
+    times[f"δ-test, {name}"] = len(y), "cKDTree.count_neighbors", ours, scipy_time, target
+
+# %% [markdown]
+# ## The paper's selection
+#
+# The peer is the same search in plain vectorised NumPy, the one that the tests check the kernel
+# against. It shares marginal densities between candidates as we do, and it skips the weights.
+
+# %%
+naive = runpy.run_path(str(compendium.DATA.parent / "tests" / "naive.py"))
+X, y = tar2(500, lags=15)
+assert deltapi.select(X, y, method="paper").selected == list(naive["select_paper"](X, y))
+ours = seconds(lambda: deltapi.select(X, y, method="paper"), repeats=21)
+times["select, paper"] = 500, "plain NumPy", ours, seconds(lambda: naive["select_paper"](X, y)), 20
+
+# %% [markdown]
+# ## The default selection
+#
+# Our whole search over 15 lags is set against a small part of what a search would cost with a peer:
+# one CMIknn test with its defaults, and one ennemi pass over 13 candidates given two.
+
+# %%
+ours = seconds(lambda: deltapi.select(X, y), repeats=21)
+theirs = seconds(lambda: CMIknn().run_test_raw(X[:, [2]], y[:, None], X[:, :2]))
+times["select, short"] = 500, "one CMIknn test", ours, theirs, 50
+
+X, y = tar2(50_000 * size, lags=15)
+ours = seconds(lambda: deltapi.select(X, y))
+theirs = seconds(lambda: ennemi.estimate_mi(y, X[:, 2:], cond=X[:, :2]))
+times["select, long"] = len(y), "one ennemi pass", ours, theirs, 4
+
+# %% [markdown]
+# ## The noise floor
+#
+# The Gamma test needs one query for ten neighbours. `noise_floor` also gives an interval, a curve
+# against n and a test of nonlinearity.
+
+
+# %%
+def gamma_test(X, y):
+    points = X / X.std(axis=0)
+    distance, row = cKDTree(points).query(points, 11, workers=-1)
+    halves = ((y[row[:, 1:]] - y[:, None]) ** 2).mean(axis=0) / 2
+    return np.polyfit((distance[:, 1:] ** 2).mean(axis=0), halves, 1)[1] ** 0.5
+
+
+X, y = table(int(100_000 * size), 4, seed)
+ours, theirs = seconds(lambda: deltapi.noise_floor(X, y)), seconds(lambda: gamma_test(X, y))
+times["noise floor"] = len(y), "Gamma test on cKDTree", ours, theirs, 1
+
+# %% [markdown]
+# ## Ratios
+
+# %%
+columns = ["rows", "peer", "deltapi (s)", "peer (s)", "target"]
+result = pd.DataFrame.from_dict(times, orient="index", columns=columns).rename_axis("job")
+result["ratio"] = result["peer (s)"] / result["deltapi (s)"]
+result["verdict"] = np.where(result.ratio >= result.target, "met", "MISSED")
+compendium.save_table("ratios", result.round(3))
+
+# %%
+figure, ax = plt.subplots(figsize=(7.5, 4))
+labels = [f"{job}\nbeside {peer}" for job, peer in result.peer.items()]
+bars = ax.barh(labels, result.ratio, height=0.6, label="measured")
+ax.bar_label(bars, [f"{ratio:.3g}×" for ratio in result.ratio], padding=6)
+ax.plot(result.target, labels, "|", color="black", markersize=22, mew=2, label="target")
+ax.set(xscale="log", xlim=(0.5, 3 * result.ratio.max()), xlabel="times faster", ylabel="job")
+ax.invert_yaxis()
+ax.legend(loc="lower right")
+compendium.save_figure("ratios", figure)
+plt.show()
