@@ -57,7 +57,7 @@ def calls(X, y):
     X, y = pd.DataFrame(X), np.asarray(y)
     model = deltapi.PartialWeightRegressor().fit(X, y)
     inputs, some, path = X[model.selection_.selected], slice(5000), folder / "table.csv"
-    X.round(4).to_csv(path)
+    X.round(4).add_prefix("x").to_csv(path)
     return {
         "read_table": lambda: deltapi.read_table(path),
         "embed, 4 lags": lambda: deltapi.embed(X, target=X.columns[0], lags=4),

@@ -14,6 +14,7 @@ from deltapi._statistics.smooth import Order
 
 _LOOK_AHEAD = 4
 _STAND_INS = 16
+_CACHED_VALUES = 2_000_000  # bounds the memory that earlier steps may hold
 _STAYING = 5  # times alpha: an easier bar than for entry, or marginal inputs would come and go
 _PILOT_ROWS, _BEYOND_DOUBT = 12_000, 1e-12
 
@@ -38,7 +39,9 @@ class _Stepper:
         self.chosen: list[int] = []
         self.steps: list[Step] = []
         self.defended: dict[tuple[frozenset[int], int], tuple[Finding, Finding]] = {}
-        self._evidence = lru_cache(1 + 200_000 // ranked.table.n)(self._gather)
+        self._evidence = lru_cache(1 + _CACHED_VALUES // (ranked.table.n * (len(self.pool) + 10)))(
+            self._gather
+        )
 
     def run(self) -> Search:
         if self.ranked.table.n > 2 * _PILOT_ROWS:
