@@ -2,7 +2,8 @@
 # # How close does `noise_floor` come to the true noise?
 #
 # Each system here has a known noise level σ. Three estimates see the same draws, with the true
-# inputs given, on seeds that none was developed on:
+# inputs given, on seeds that none was developed on. The systems themselves, the sums of sines too,
+# were used in setting the rules for the interval and for `.resolved`.
 #
 # - **deltapi**: `noise_floor(X, y).sigma`.
 # - **Gamma test**: Stefánsson, Končar and Jones (1997), with the usual 10 neighbours, on
@@ -139,7 +140,7 @@ harder.assign(best=harder[estimates].idxmin(axis=1)).round(3)
 
 # %% [markdown]
 # **We lose at jumps.** No polynomial cancels the steps of "sign" and "ring", so they count as
-# noise. The Gamma test does better on both, and on "ring" our interval misses too often. "Eight
+# noise. The Gamma test does better on both, though our interval allows for the bias. "Eight
 # inputs" shows the opposite fault: the estimate is good, but is never called resolved.
 #
 # ## Too few rows for the dimension
