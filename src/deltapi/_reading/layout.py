@@ -17,8 +17,9 @@ from deltapi._reading.values import MISSING, QUANTITY, Marks, proven_marks
 
 HEAD, TAIL = 300, 50  # how many lines at each end are inspected; pandas parses the rest
 SEPARATORS = ["\t", ";", "|", ",", " ", "  ", "\x1f"]  # the last stands for a single column
-# pandas 2 can be off in the last digit by default; later versions deprecate the option.
-EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith("2.") else {}
+# Before 3.1, pandas can be off in the last digit by default; 3.1 deprecates the option.
+_INEXACT = pd.__version__.startswith(("2.", "3.0."))
+EXACT_FLOATS = {"float_precision": "round_trip"} if _INEXACT else {}
 
 # Not a comment: a spreadsheet error, or a first cell such as #1.
 COMMENT = re.compile(r"\n *#(?!(?:N/A|DIV/0!|[A-Z]+[!?])(?!\w)|\w+[,;\t|])[^\n]*")
