@@ -2,7 +2,7 @@
 # # How often does `select` return exactly the true inputs?
 #
 # A run counts as right only if it returns every true input and nothing else. The default
-# `deltapi.select(X, y)` is never tuned to a system here, and the seeds are none of those that it
+# `deltapi.select(X, y)` has one set of options for every system, and the seeds are none of those that it
 # was developed on. The last table sets each target beside what was measured.
 #
 # The peers take far longer, so they get fewer draws. Each comparison runs all of its methods, ours
@@ -67,7 +67,8 @@ rivals = ["paper", "linear", *(["sequential", "FOCI"] if peers else [])]
 #
 # The defaults were developed on `systems.STANDARD` and `systems.WIDER`, with other seeds. Ten new
 # systems were written for this notebook, to look for weak spots. Nothing was tuned on them, and
-# none was dropped for failing.
+# none was dropped for failing, but "counts", "yes or no", "largest of three" and "reservoir"
+# resemble cases that were tried in development.
 # Unless stated, each has ten independent Gaussian candidates.
 
 
