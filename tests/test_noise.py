@@ -48,12 +48,13 @@ def test_an_exact_plane_has_no_noise_and_no_curve():
     assert result.fraction < 1e-5 and result.resolved and not result.nonlinear
 
 
-@pytest.mark.parametrize("inputs", [1, 3, 5])
-def test_smooth_series_do_not_hide_their_noise(inputs):
+@pytest.mark.parametrize(("inputs", "rough"), [(1, 0), (3, 0), (5, 0), (3, 1), (5, 2)])
+def test_smooth_series_do_not_hide_their_noise(inputs, rough):
     rng = np.random.default_rng(inputs)
     series = gaussian_filter1d(rng.standard_normal((3000, inputs + 1)), 10, axis=0)
     series /= series.std(axis=0)
-    result = deltapi.noise_floor(series[:, 1:], np.sin(series[:, 1]) + 0.3 * series[:, 0])
+    X = np.column_stack([series[:, 1:], rng.standard_normal((3000, rough))])
+    result = deltapi.noise_floor(X, np.sin(X[:, 0]) + 3 * X[:, -1] + 0.3 * series[:, 0])
     assert result.sigma > 0.24 and result.excluded > 10
 
 

@@ -2,8 +2,8 @@
 # # How often does `select` return exactly the true inputs?
 #
 # A run counts as right only if it returns every true input and nothing else. The default
-# `deltapi.select(X, y)` has one set of options for every system, and the seeds are none of those that it
-# was developed on. The last table sets each target beside what was measured.
+# `deltapi.select(X, y)` has one set of options for every system, and the seeds are none of those
+# that it was developed on. The last table sets each target beside what was measured.
 #
 # The peers take far longer, so they get fewer draws. Each comparison runs all of its methods, ours
 # too, on exactly the same draws.

@@ -111,9 +111,8 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
     # A sample of squares errs low more often than high, and then understates its own error too.
     doubt, variance = error / variance, min(variance, ceiling)
     exact = variance < _ROUNDING
-    low = (
-        max(variance - most_bias, variance / 4) * np.exp(-2 * doubt) if dense and not exact else 0.0
-    )
+    unbiased = max(variance - most_bias, variance / 4) if dense and not exact else 0.0
+    low = unbiased * np.exp(-2 * doubt)
     high = variance * np.exp(2 * doubt + 4 * doubt**2)
 
     p_value = min(1.0, 2 * curvature_p_value(table), 2 * _below(squares, linear_squares[rows]))

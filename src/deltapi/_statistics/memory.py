@@ -20,9 +20,9 @@ class Memory:
 
 def noise_memory(table: Table, exclude: int | None = None) -> Memory:
     """Measured from the data. `exclude` overrides the window."""
-    series = [table.y, *(table.x[j] for j in table.usable)]
-    # Rows that follow one another are neighbours only if every input moves slowly.
-    slow = len(series) > 1 and all(autocorrelation(values, 1)[1] > _GONE for values in series)
+    # Rows that follow one another are neighbours only as far as the inputs move slowly.
+    slowness = [autocorrelation(table.x[j], 1)[1] for j in table.usable]
+    slow = sum(slowness) > _GONE * len(slowness)
     memory = _measure(table, 1) if slow and exclude != 0 else Memory()
     return memory if exclude is None else Memory(exclude, memory.stride)
 
@@ -31,7 +31,7 @@ def _measure(table: Table, every: int) -> Memory:
     start = max(0, (table.n - _ROWS * every) // 2)
     part = table.rows(slice(start, start + _ROWS * every, every)).columns(table.usable)
     longest, rows = part.n // 8, np.arange(part.n)
-    inputs = np.min([autocorrelation(x - x.mean(), longest) for x in part.x], axis=0)
+    inputs = np.mean([autocorrelation(x - x.mean(), longest) for x in part.x], axis=0)
 
     # Errors of forecasts from other visits to the same place. A sorted column makes only one.
     apart = 0 if any(map(monotone, part.x)) else _first_below(inputs, _GONE)

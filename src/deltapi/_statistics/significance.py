@@ -70,29 +70,27 @@ class Residual:
         """A lower bound on the share of variance that is still a function of the inputs."""
         a, b = values[self.twins]
         products = a * b
-        return max(0.0, products.sum() - 2 * np.sqrt(products @ products)) / (
-            (a @ a + b @ b) / 2 + 1e-300
-        )
+        shared = max(0.0, products.sum() - 2 * np.sqrt(products @ products))
+        return 2 * shared / (a @ a + b @ b + 1e-300)
 
     def _sparse(self, fitted: np.ndarray) -> float:
         """How far the normal law overstates a fit that rests on few rows, as with many zeros.
 
         Chernoff's exponent for shuffled residuals is set against the Gaussian one.
         """
-        n, explained = len(fitted), fitted @ fitted
+        n = len(fitted)
         (u, u_share), (g, g_share) = _binned(self.values), _binned(fitted)
         variance = u_share @ u**2
         target = n * (g_share @ g**2)
         tilts = _TILTS / variance
         exponent = np.minimum((tilts[:, None] * g)[:, :, None] * u, 700)
         rate = (tilts * target - n * np.log(np.exp(exponent) @ u_share) @ g_share).max()
-        return float(target / (2 * variance) / rate) if rate > 0 and explained else 1.0
+        return float(target / (2 * variance) / rate) if rate > 0 else 1.0
 
 
 def _binned(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The means and shares of the occupied bins of a histogram."""
     bins = ((values - values.min()) * ((_BINS - 1) / max(np.ptp(values), 1e-300))).astype(int)
     counts = np.bincount(bins)
-    return np.bincount(bins, values)[counts > 0] / counts[counts > 0], counts[counts > 0] / len(
-        bins
-    )
+    occupied = counts > 0
+    return np.bincount(bins, values)[occupied] / counts[occupied], counts[occupied] / len(bins)
