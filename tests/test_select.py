@@ -7,7 +7,10 @@ from scipy.stats import chi2
 
 import deltapi
 from deltapi import systems
+from deltapi._inputs.prepare import prepare
 from deltapi._selection.evidence import _views
+from deltapi._statistics import smooth
+from deltapi._statistics.ranks import rank
 
 
 def hits(make, seeds=range(100, 105), **options):
@@ -173,3 +176,11 @@ def test_the_month_is_found_under_a_slow_input():
     assert set(deltapi.select(X, anomaly).selected) == {"month", "total"}
     floor = deltapi.noise_floor(X[["month", "total"]], anomaly)
     assert floor.sigma <= floor.linear_sigma < 0.2
+
+
+def test_regions_that_span_only_a_short_time_do_not_break_the_fit():
+    for seed in range(3):
+        case = systems.problem("random walks", 60_000, seed=seed)
+        fit = smooth.fit(rank(prepare(case.X, case.y)), [0, 1], "trend")
+        for region in fit.regions:
+            np.testing.assert_allclose(region.basis @ region.views.T, 0, atol=0.1)

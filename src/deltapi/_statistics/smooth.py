@@ -228,18 +228,25 @@ def _centred(values: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return values
 
 
+def _gram(terms: np.ndarray) -> np.ndarray:
+    """With a ridge that outweighs rounding, which nearly collinear terms would blow up."""
+    gram = terms @ terms.T
+    np.fill_diagonal(gram, gram.diagonal() * (1 + 1e-12))
+    return gram
+
+
 class _Pool:
     """Terms to choose from, by forward regression."""
 
     def __init__(self, terms: np.ndarray, freedom: int, least_t_squared: float) -> None:
-        self.terms, self.gram, self.freedom = terms, terms @ terms.T, freedom
+        self.terms, self.gram, self.freedom = terms, _gram(terms), freedom
         # Where terms outnumber rows, many would fit by chance.
         least_t_squared *= 1 + min(len(terms) / freedom, 2) / 2
         self.rules = least_t_squared / freedom, 1e-9, 1e-12
 
     def extend(self, more: np.ndarray) -> np.ndarray:
         link = more @ self.terms.T
-        self.gram = np.block([[self.gram, link.T], [link, more @ more.T]])
+        self.gram = np.block([[self.gram, link.T], [link, _gram(more)]])
         self.terms = np.vstack([self.terms, more])
         return np.arange(len(self.terms) - len(more), len(self.terms))
 
@@ -256,4 +263,6 @@ class _Pool:
         return float(miss @ miss / (self.freedom - len(chosen)) ** 2)
 
     def orthonormal(self, chosen: np.ndarray) -> np.ndarray:
-        return np.linalg.inv(np.linalg.cholesky(self.gram[chosen][:, chosen])) @ self.terms[chosen]
+        basis = np.linalg.inv(np.linalg.cholesky(self.gram[chosen][:, chosen])) @ self.terms[chosen]
+        shrunk = (np.einsum("ti,ti->t", basis, basis) < 0.999).any()  # by the ridge
+        return np.linalg.qr(basis.T)[0].T.copy() if shrunk else basis
