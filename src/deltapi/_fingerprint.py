@@ -2,6 +2,7 @@
 
 import dis
 import hashlib
+import inspect
 import importlib.metadata
 import pickle
 import site
@@ -123,6 +124,8 @@ class _Describer(pickle.Pickler):
             return [getattr(value, f"co_{part}") for part in parts.split()]
         if isinstance(value, MappingProxyType):
             return dict(value)
+        if inspect.isgetsetdescriptor(value):  # from 3.14, annotations hold the class's dict
+            return [value.__name__]
         if isinstance(value, property):
             return value.fget, value.fset
         if isinstance(value, cached_property):

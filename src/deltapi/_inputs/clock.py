@@ -93,7 +93,7 @@ def _calendar_ticks(times: pd.DatetimeIndex) -> np.ndarray:
     in_month, day = (days - months).astype(np.int64), days.astype(np.int64)
     if np.ptp(in_month) <= 5 and np.ptp(day) >= 28 and np.median(abs(np.diff(day))) >= 28:
         return months.astype(np.int64)
-    month_end = (days + 1).astype("datetime64[M]") > months
+    month_end = (days + np.timedelta64(1, "D")).astype("datetime64[M]") > months
     for marks in ((0, 14), (0, 15), (14, -1), (0, 10, 20), (9, 19, -1)):  # half months and dekads
         part = pd.Index(marks).get_indexer(np.where(month_end, -1, in_month))
         if part.min() >= 0:
