@@ -2,8 +2,8 @@
 
 import dis
 import hashlib
-import inspect
 import importlib.metadata
+import inspect
 import pickle
 import site
 import sys
