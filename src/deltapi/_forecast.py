@@ -1,5 +1,7 @@
 """Weighted nearest-neighbour prediction, with a bootstrap of the neighbours' errors."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from deltapi._inputs.prepare import Table
@@ -54,32 +56,27 @@ class Forecaster:
         means[order] = self.pool.combine(queries[:, order], self.shape, self.pool.mean)
         return np.clip(means, self.low, self.high)
 
-    def ensemble(self, x: np.ndarray, part: slice, means: np.ndarray) -> np.ndarray:
-        """(row, member) in rising order: the mean plus the errors made at the nearest rows."""
-        queries = self._stretched(x[:, part])
-        never = np.zeros(queries.shape[1], np.int64)
-        found, _ = tree.nearest(
-            self.errors.tree, queries, self.members, self.errors.time, never, -1
-        )
-        return np.clip(
-            means[part, None] + np.sort(self.errors.y[found], axis=1), self.low, self.high
-        )
-
     def quantiles(self, x: np.ndarray, levels: np.ndarray) -> np.ndarray:
         """Weibull's positions: a new error is as likely to fall in any gap between the old ones."""
-        means = self.mean(x)
-        parts = (self.ensemble(x, part, means) for part in pieces(len(means), 8_192))
+        parts = self._ensembles(x)
         return np.vstack([np.quantile(part, levels, axis=1, method="weibull").T for part in parts])
 
     def sample(self, x: np.ndarray, size: int, seed: int) -> np.ndarray:
-        means, rng = self.mean(x), np.random.default_rng(seed)
-        parts = (self.ensemble(x, part, means) for part in pieces(len(means), 8_192))
-        return np.vstack(
-            [
-                np.take_along_axis(part, rng.integers(self.members, size=(len(part), size)), 1)
-                for part in parts
-            ]
-        )
+        rng = np.random.default_rng(seed)
+        draws = [
+            np.take_along_axis(part, rng.integers(self.members, size=(len(part), size)), 1)
+            for part in self._ensembles(x)
+        ]
+        return np.vstack(draws)
+
+    def _ensembles(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """Batches of (row, member) in rising order: the mean plus the errors at near rows."""
+        means, errors = self.mean(x), self.errors
+        for part in pieces(len(means), 8_192):
+            queries = self._stretched(x[:, part])
+            never = np.zeros(queries.shape[1], np.int64)
+            found, _ = tree.nearest(errors.tree, queries, self.members, errors.time, never, -1)
+            yield np.clip(means[part, None] + np.sort(errors.y[found], axis=1), self.low, self.high)
 
     def _stretched(self, x: np.ndarray) -> np.ndarray:
         """With no input, all rows stand at one point."""

@@ -6,6 +6,11 @@ from html import escape
 import pandas as pd
 
 
+def without_maths(html: str) -> str:
+    """`html` marked so that a notebook shows a $ in it as a $."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
 class Result(ABC):
     @abstractmethod
     def summary(self) -> str:
@@ -22,5 +27,4 @@ class Result(ABC):
     def _repr_html_(self) -> str:
         with pd.option_context("display.max_colwidth", None):
             table = self.to_frame().to_html(float_format="{:.3g}".format, na_rep="", border=0)
-        no_maths = "tex2jax_ignore mathjax_ignore"  # a $ in a label stays a $
-        return f'<div class="{no_maths}"><p>{escape(self.summary())}</p>{table}</div>'
+        return without_maths(f"<p>{escape(self.summary())}</p>{table}")

@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from deltapi._extras import require
+from deltapi._results import without_maths
 from deltapi.study.answer import number
 
 #: The environment variable by which the command asks the notebook for its tables.
@@ -73,9 +74,8 @@ def _tags(cell: Any) -> list[str]:
 
 
 def _display(html: str, text: str) -> None:
-    html = f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'  # A $ stays a $.
     display = require("IPython.display", "notebooks").display
-    display({"text/html": html, "text/plain": text}, raw=True)
+    display({"text/html": without_maths(html), "text/plain": text}, raw=True)
 
 
 def _inert(cell: object) -> object:
