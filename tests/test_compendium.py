@@ -15,8 +15,8 @@ from matplotlib.figure import Figure
 
 from deltapi import _style, compendium
 from deltapi._cli import main
-from deltapi._compendium import execute, results, runs, scorecard
-from deltapi._compendium.layout import HOME, notebooks
+from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium.layout import HOME, notebooks
 
 TOY = """\
 # %% tags=["parameters"]
@@ -248,7 +248,7 @@ def test_ctrl_c_ends_the_run_and_its_kernel(tmp_path):
     driver = (
         "import pathlib, signal, sys\n"
         "from deltapi._cli import main\n"
-        "from deltapi._compendium import layout, reproduce\n"
+        "from deltapi.compendium import layout, reproduce\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "reproduce.notebooks = lambda *_: [layout.Notebook(pathlib.Path(sys.argv[1]))]\n"
         "sys.exit(main(['reproduce']))"

@@ -180,12 +180,12 @@ def test_other_versions_are_never_reused(tmp_path, monkeypatch):
         return len(list(tmp_path.iterdir()))
 
     assert [studies(), studies()] == [1, 1]
-    monkeypatch.setattr(experiments, "libraries", lambda: "upgraded")
+    monkeypatch.setattr(experiments.runner, "libraries", lambda: "upgraded")
     assert studies() == 2
-    monkeypatch.setattr(experiments, "package_source", lambda: "edited")
+    monkeypatch.setattr(experiments.runner, "package_source", lambda: "edited")
     with pytest.raises(RuntimeError, match="restart Python"):
         studies()
-    monkeypatch.setattr(experiments, "_LOADED_SOURCE", "edited")
+    monkeypatch.setattr(experiments.runner, "_LOADED_SOURCE", "edited")
     assert studies() == 3
 
 

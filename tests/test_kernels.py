@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import deltapi
-from deltapi._delta.counts import count_enough, count_exactly
-from deltapi._inputs.prepare import prepare
+from deltapi._data.prepare import prepare
 from deltapi._kernels import pairs, regression, tree
-from deltapi._statistics.neighbours import Neighbours
+from deltapi._methods.neighbours import Neighbours
+from deltapi._papers.pair_counts import count_enough, count_exactly
 
 
 def awkward(kind, n, columns, seed=0):

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from deltapi._compendium import execute, results, runs, scorecard
-from deltapi._compendium.layout import HOME, notebooks
+from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium.layout import HOME, notebooks
 
 ALL = notebooks()
 BENCHMARKS = [notebook for notebook in ALL if notebook.group == "benchmarks"]

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import deltapi
-from deltapi._compendium.layout import HOME
+from deltapi.compendium.layout import HOME
 
 PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text("utf-8"))["project"]
 
@@ -51,19 +51,32 @@ def test_citation_names_this_version():
     assert yaml.safe_load((HOME / "CITATION.cff").read_bytes())["version"] == PROJECT["version"]
 
 
-def test_imports_run_one_way():
-    """Commands → public functions → shared statistics → input preparation → kernels."""
-    layers = {"_kernels": 0, "_inputs": 1, "_statistics": 2, "_extras": 0}
-    layers |= dict.fromkeys(["_cli", "_compendium", "compendium", "study"], 4)
-    package = Path(deltapi.__file__).parent
-    for file in package.rglob("*.py"):
-        own = file.relative_to(package).parts[0].removesuffix(".py")
-        text = file.read_text("utf-8")
-        for other in re.findall(r"^\s*from deltapi(?:\.| import )(\w+)", text, re.MULTILINE):
-            assert layers.get(other, 3) <= layers.get(own, 3), f"{file.name} imports {other}"
-        assert own != "_kernels" or not re.search(
-            r"^(import|from) (pandas|matplotlib)", text, re.MULTILINE
-        )
+LAYERS = [
+    "_kernels",
+    "_data",
+    "_papers",
+    "_methods",
+    "systems",
+    "experiments",
+    "compendium",
+    "study",
+]
+PACKAGE = Path(deltapi.__file__).parent
+
+
+def test_imports_run_up_the_list_of_folders():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    for layer, folder in enumerate(LAYERS):
+        for file in (PACKAGE / folder).rglob("*.py"):
+            text = file.read_text("utf-8")
+            others = re.findall(r"^\s*(?:from|import) deltapi(?:\.| import )(\w+)", text, re.M)
+            assert not set(others) & set(LAYERS[layer + 1 :]), file
+            assert layer or not re.search(r"^(import|from) (pandas|matplotlib)", text, re.M)
+
+
+def test_an_init_file_only_exports():
+    for file in PACKAGE.glob("*/**/__init__.py"):
+        assert not re.search(r"^(def|class) ", file.read_text("utf-8"), re.M), file
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md"])

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from deltapi._reading import read_table
+from deltapi.study.reading import read_table
 
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(

@@ -7,10 +7,10 @@ from scipy.stats import chi2
 
 import deltapi
 from deltapi import systems
-from deltapi._inputs.prepare import prepare
-from deltapi._selection.evidence import _views
-from deltapi._statistics import smooth
-from deltapi._statistics.ranks import rank
+from deltapi._data.prepare import prepare
+from deltapi._methods import smooth
+from deltapi._methods.evidence import _views
+from deltapi._methods.ranks import rank
 
 
 def hits(make, seeds=range(100, 105), **options):

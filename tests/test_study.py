@@ -16,7 +16,7 @@ import pytest
 
 import deltapi
 from deltapi._cli import main
-from deltapi._compendium import execute
+from deltapi.compendium import execute
 from deltapi.study import folder
 from deltapi.study.answer import LINEAR, NEIGHBOURS, in_words
 from deltapi.study.command import with_flags

@@ -22,7 +22,7 @@ from _timing import in_new_process, machine, seconds, table
 
 import deltapi
 from deltapi import compendium, experiments, systems
-from deltapi._compendium import layout, runs
+from deltapi.compendium import layout, runs
 
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)

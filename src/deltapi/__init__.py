@@ -4,16 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from deltapi import systems
-from deltapi._delta import DeltaTest, delta_test
-from deltapi._information import informational_correlation, mutual_information, partial_information
-from deltapi._inputs.embed import embed
-from deltapi._noise import NoiseFloor, noise_floor
-from deltapi._reading import read_table
-from deltapi._selection import Selection, select
-from deltapi._weights import knn_predict, partial_weights
+from deltapi._data.embed import embed
+from deltapi._methods.delta_test import delta_test
+from deltapi._methods.noise_floor import NoiseFloor, noise_floor
+from deltapi._methods.selection import Selection, select
+from deltapi._papers.delta import DeltaTest
+from deltapi._papers.information import (
+    informational_correlation,
+    mutual_information,
+    partial_information,
+)
+from deltapi._papers.weights import knn_predict, partial_weights
+from deltapi.study.reading import read_table
 
 if TYPE_CHECKING:
-    from deltapi._estimators import PartialInformationSelector, PartialWeightRegressor
+    from deltapi._methods.estimators import PartialInformationSelector, PartialWeightRegressor
 
 __all__ = [
     "DeltaTest",
@@ -38,5 +43,5 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The estimators load on first use, since scikit-learn is slow to import."""
     if name in __all__:
-        return getattr(import_module("._estimators", __name__), name)
+        return getattr(import_module("._methods.estimators", __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,9 +8,9 @@ from importlib.metadata import version
 from typing import NoReturn
 
 _COMMANDS = {
-    "reproduce": ("deltapi._compendium.reproduce", "rerun the papers and print the scorecard"),
+    "reproduce": ("deltapi.compendium.reproduce", "rerun the papers and print the scorecard"),
     "study": ("deltapi.study.command", "analyse a file of your own and write a report"),
-    "accept": ("deltapi._compendium.accept", "rerun notebooks and keep them as the reference"),
+    "accept": ("deltapi.compendium.accept", "rerun notebooks and keep them as the reference"),
 }
 
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from deltapi._noise import NoiseFloor
-from deltapi._selection import Selection
+from deltapi._methods.noise_floor import NoiseFloor
+from deltapi._methods.selection import Selection
 
 NEIGHBOURS, LINEAR = "weighted neighbours", "linear regression"
 _STRIKING_PIC = 0.5

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from deltapi._compendium import execute
-from deltapi._compendium.layout import notebooks
+from deltapi.compendium import execute
+from deltapi.compendium.layout import notebooks
 from deltapi.study import folder, report
 
 _READING = ("time", "dayfirst", "decimal", "missing", "text", "header", "sheet", "encoding")

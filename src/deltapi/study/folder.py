@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from deltapi._compendium import execute
+from deltapi.compendium import execute
 
 NOTEBOOK, REPORT = "study.ipynb", "report.html"
 TABLES = ("rows", "columns", "steps", "inputs", "noise_floor", "delta_test", "scores", "forecast")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deltapi._inputs.clock import steps
-from deltapi._inputs.embed import Lags, embed
-from deltapi._inputs.prepare import MAX_CANDIDATES, MIN_ROWS, check_limit
+from deltapi._data.clock import steps
+from deltapi._data.embed import Lags, embed
+from deltapi._data.prepare import MAX_CANDIDATES, MIN_ROWS, check_limit
 
 _DEFAULT_LAGS, _DEFAULT_CANDIDATES, _HARMONICS = (12, 6, 3, 2), 120, 6
 _FLAG = re.compile(r"(^|[\W_])(cd|flags?|qc)$", re.IGNORECASE)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deltapi._inputs.embed import embed
+from deltapi._data.embed import embed
 from deltapi.systems._maps import henon, ikeda, logistic
 from deltapi.systems._series import Rule, autoregression, nlr_mean, tar1_mean, tar2_mean
 

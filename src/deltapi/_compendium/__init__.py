@@ -1,1 +1,0 @@
-"""Running the notebooks, and checking their results against the committed ones."""

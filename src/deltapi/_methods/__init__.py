@@ -1,0 +1,1 @@
+"""The defaults, which go beyond the papers."""

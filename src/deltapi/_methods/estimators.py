@@ -1,0 +1,132 @@
+"""scikit-learn estimators."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._kernels.threads import serial_blas
+from deltapi._methods.forecast import Forecaster
+from deltapi._methods.selection import select_from
+
+
+class _Selecting(BaseEstimator):
+    def __init__(
+        self,
+        *,
+        method: str = "calibrated",
+        alpha: float = 0.01,
+        force: Sequence[Hashable] = (),
+        max_inputs: int | None = None,
+    ) -> None:
+        self.method = method
+        self.alpha = alpha
+        self.force = force
+        self.max_inputs = max_inputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _checked(self, X: Any, *, reset: bool) -> Any:
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        return validate_data(self, X, skip_check_array=True, reset=reset)
+
+    def _select(self, X: Any, y: Any) -> Table:
+        if y is None:
+            raise ValueError("fit requires y to be passed, but the target y is None")
+        y = y if isinstance(y, pd.Series | pd.DataFrame) else column_or_1d(y, warn=True)
+        table = prepare(self._checked(X, reset=True), y)
+        self.selection_ = select_from(table, self.method, self.alpha, self.force, self.max_inputs)
+        self.columns_ = [table.labels.index(label) for label in self.selection_.selected]
+        return table
+
+
+class PartialInformationSelector(SelectorMixin, _Selecting):
+    """Keeps the columns that `select` chooses, and takes its options.
+
+    After `fit`, `selection_` is the whole result.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self._select(X, y)
+        return self
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return np.isin(np.arange(self.n_features_in_), self.columns_)
+
+
+class PartialWeightRegressor(RegressorMixin, _Selecting):
+    """Selects inputs as `select` does, then predicts from neighbours in partial-weight distance.
+
+    A new row that lacks a selected input gets NaN. With no input selected, the forecast is the
+    target's own distribution. After `fit`: `selection_`, `n_neighbors_` and `degree_`.
+
+    Args:
+        n_neighbors: by default, the number with the least leave-one-out error.
+        degree: 0 averages the neighbours, and 1 fits a plane through them. By default, the better.
+        weights: "partial", or "equal" to weigh the selected inputs alike.
+    """
+
+    def __init__(
+        self,
+        *,
+        method: str = "calibrated",
+        alpha: float = 0.01,
+        force: Sequence[Hashable] = (),
+        max_inputs: int | None = None,
+        n_neighbors: int | None = None,
+        degree: int | None = None,
+        weights: str = "partial",
+    ) -> None:
+        super().__init__(method=method, alpha=alpha, force=force, max_inputs=max_inputs)
+        self.n_neighbors = n_neighbors
+        self.degree = degree
+        self.weights = weights
+
+    @serial_blas()
+    def fit(self, X: Any, y: Any) -> Self:
+        check_count("n_neighbors", self.n_neighbors, 1)
+        if self.degree not in (None, 0, 1):
+            raise ValueError(f"degree must be 0, 1 or None, not {self.degree!r}")
+        if self.weights not in ("partial", "equal"):
+            raise ValueError(f"weights must be 'partial' or 'equal', not {self.weights!r}")
+        table = self._select(X, y).columns(self.columns_)
+        weights = self.selection_.weights.to_numpy()
+        weights = weights if self.weights == "partial" else np.ones(len(weights))
+        self.forecaster_ = Forecaster(table, weights, self.n_neighbors, self.degree)
+        self.n_neighbors_, self.degree_, _ = self.forecaster_.shape
+        self.units_ = table.rows(np.arange(0))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The conditional mean."""
+        return self._forecast(X, lambda x: self.forecaster_.mean(x))
+
+    def predict_quantiles(
+        self, X: Any, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
+    ) -> np.ndarray:
+        """(row, quantile). The defaults give a 90% interval and the median."""
+        return self._forecast(X, lambda x: self.forecaster_.quantiles(x, np.atleast_1d(quantiles)))
+
+    def sample(self, X: Any, size: int = 100, *, seed: int = 0) -> np.ndarray:
+        """(row, size) draws by the k-NN bootstrap: the mean plus the error at a near row."""
+        check_count("size", size, 1)
+        return self._forecast(X, lambda x: self.forecaster_.sample(x, size, seed))
+
+    def _forecast(self, X: Any, method: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        check_is_fitted(self)
+        frame = pd.DataFrame(self._checked(X, reset=False), copy=False).iloc[:, self.columns_]
+        x = self.units_.standardise(frame.set_axis(self.units_.labels, axis=1))
+        missing = np.isnan(x).any(axis=0)
+        values = method(np.nan_to_num(x, copy=False))
+        values[missing] = np.nan
+        return self.units_.target.origin + self.units_.target.spread * values

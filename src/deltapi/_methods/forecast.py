@@ -1,0 +1,89 @@
+"""Weighted nearest-neighbour prediction, with a bootstrap of the neighbours' errors."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from deltapi._data.prepare import Table
+from deltapi._kernels import tree
+from deltapi._kernels.threads import pieces
+from deltapi._methods.memory import noise_memory
+from deltapi._methods.neighbours import Neighbours
+
+_SIZES = (3, 6, 12, 24, 48, 96)
+_RIDGE = 1e-4
+_TRIAL_ROWS, _ERROR_ROWS = 1_500, 20_000
+
+
+class Forecaster:
+    """Works in the table's standard units, on inputs stretched by their weights."""
+
+    def __init__(
+        self, table: Table, weights: np.ndarray, k: int | None, degree: int | None
+    ) -> None:
+        self.weights = weights
+        self.pool = pool = Neighbours(self._stretched(table.x), table.y, table.time)
+        self.window = noise_memory(table).window if len(weights) else 0
+        room = pool.room(self.window)
+        shapes = [
+            (size, power, _RIDGE)
+            for size in sorted({min(size, room) for size in ([k] if k else _SIZES)})
+            for power in ((0, 1) if degree is None else [degree])
+        ]
+        trial = pool.some(_TRIAL_ROWS)
+        self.shape = min(
+            shapes, key=lambda shape: (self._errors(trial, shape) ** 2).mean().round(10)
+        )
+
+        centres = pool.some(_ERROR_ROWS)
+        errors = self._errors(centres, self.shape) if len(weights) else pool.y[centres]
+        self.errors = Neighbours(pool.tree.points[:, centres], errors, pool.time[centres])
+        self.members = min(
+            int(np.clip(table.n // 12, 19, 199)) if len(weights) else 999, len(centres)
+        )
+        # Where many values crowd against an extreme, as flows do against zero, it is a bound.
+        ends = [(table.y.min(), -np.inf), (table.y.max(), np.inf)]
+        self.low, self.high = [
+            end if (abs(table.y - end) < 0.1).mean() > 0.05 else far for end, far in ends
+        ]
+
+    def mean(self, x: np.ndarray) -> np.ndarray:
+        if not len(x):
+            return np.zeros(x.shape[1])
+        queries = self._stretched(x)
+        order = tree.build(queries, 256).rows  # neighbouring queries share the cache
+        means = np.empty(len(order))
+        means[order] = self.pool.combine(queries[:, order], self.shape, self.pool.mean)
+        return np.clip(means, self.low, self.high)
+
+    def quantiles(self, x: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """Weibull's positions: a new error is as likely to fall in any gap between the old ones."""
+        parts = self._ensembles(x)
+        return np.vstack([np.quantile(part, levels, axis=1, method="weibull").T for part in parts])
+
+    def sample(self, x: np.ndarray, size: int, seed: int) -> np.ndarray:
+        rng = np.random.default_rng(seed)
+        draws = [
+            np.take_along_axis(part, rng.integers(self.members, size=(len(part), size)), 1)
+            for part in self._ensembles(x)
+        ]
+        return np.vstack(draws)
+
+    def _ensembles(self, x: np.ndarray) -> Iterator[np.ndarray]:
+        """Batches of (row, member) in rising order: the mean plus the errors at near rows."""
+        means, errors = self.mean(x), self.errors
+        for part in pieces(len(means), 8_192):
+            queries = self._stretched(x[:, part])
+            never = np.zeros(queries.shape[1], np.int64)
+            found, _ = tree.nearest(errors.tree, queries, self.members, errors.time, never, -1)
+            yield np.clip(means[part, None] + np.sort(errors.y[found], axis=1), self.low, self.high)
+
+    def _stretched(self, x: np.ndarray) -> np.ndarray:
+        """With no input, all rows stand at one point."""
+        return x * self.weights[:, None] if len(x) else np.zeros((1, x.shape[1]))
+
+    def _errors(self, centres: np.ndarray, shape: tuple[int, int, float]) -> np.ndarray:
+        """Of forecasts that see neither the row itself nor those that share its noise."""
+        pool = self.pool
+        asked = pool.tree.points[:, centres], shape, pool.mean, pool.time[centres], self.window
+        return pool.y[centres] - pool.combine(*asked)

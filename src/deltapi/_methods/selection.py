@@ -1,0 +1,150 @@
+"""Stepwise selection of inputs: the public call and its result."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deltapi import _plots
+from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._kernels.threads import in_parallel, serial_blas
+from deltapi._methods.calibrated import calibrated
+from deltapi._papers import stepwise
+from deltapi._papers.steps import Search
+from deltapi._papers.weights import weigh
+from deltapi._results import Result
+
+_STRETCHES, _STRETCHES_KEPT = 20, 15
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Selection(Result):
+    """The inputs that were chosen, and how."""
+
+    selected: list[Hashable]
+    weights: pd.Series  # partial weights of the selected inputs; they sum to 1
+    pic: pd.Series
+    p_values: pd.Series  # of each selected input given the others; calibrated method only
+    steps: pd.DataFrame  # one row for each decision
+    frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
+    rows: int
+    skipped: list[Hashable]
+
+    @property
+    def reason(self) -> str:
+        """Why the search stopped."""
+        return str(self.steps["why"].iloc[-1])
+
+    def summary(self) -> str:
+        chosen = ", ".join(map(str, self.selected)) or "nothing"
+        skipped = f" Skipped: {', '.join(map(str, self.skipped))}." if self.skipped else ""
+        return f"Selected {chosen} from {self.rows:,} rows. Stopped: {self.reason}.{skipped}"
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.steps.dropna(axis=1, how="all").fillna({"input": "", "runner_up": ""})
+
+    def plot(self, ax: Any = None) -> Any:
+        """The PIC of each step beside that of its runner-up."""
+        return _plots.selection_steps(self, ax)
+
+
+def select(
+    X: Any,
+    y: Any,
+    *,
+    method: str = "calibrated",
+    alpha: float = 0.01,
+    force: Sequence[Hashable] = (),
+    max_inputs: int | None = None,
+    resamples: int = 0,
+    seed: int = 0,
+) -> Selection:
+    """Choose the columns of X that y depends on, one at a time. The answer may be none.
+
+    Args:
+        method: "calibrated" tests each step for any dependence in mean or spread. "paper" adds
+            the highest PIC while it exceeds 0.1 (Sharma and Mehrotra, 2014). "linear" adds to a
+            regression while its residual variance falls by 5%.
+        alpha: for "calibrated", the chance that any selected input is false.
+        force: labels of inputs to keep whatever the evidence.
+        max_inputs: the most inputs to return, forced ones included.
+        resamples: repeat the search this often on three quarters of the record, for `.frequency`.
+        seed: draws the resamples. Nothing else is random.
+    """
+    return select_from(prepare(X, y), method, alpha, force, max_inputs, resamples, seed)
+
+
+@serial_blas()
+def select_from(
+    table: Table,
+    method: str,
+    alpha: float,
+    force: Sequence[Hashable],
+    max_inputs: int | None,
+    resamples: int = 0,
+    seed: int = 0,
+) -> Selection:
+    methods: dict[str, Any] = {
+        "calibrated": partial(calibrated, alpha=alpha),
+        "paper": stepwise.paper,
+        "linear": stepwise.linear,
+    }
+    if method not in methods:
+        raise ValueError(f"method must be one of {list(methods)}, not {method!r}")
+    if not 0 < alpha < 1:
+        raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
+    check_count("max_inputs", max_inputs, 0)
+    check_count("resamples", resamples, 0)
+    forced = _positions(table, force)
+    cap = len(table.x) if max_inputs is None else max_inputs
+    if len(forced) > cap:
+        raise ValueError(f"{len(forced)} inputs are forced, but max_inputs is {cap}")
+
+    run = partial(methods[method], forced=forced, cap=cap)
+    search = run(table)
+    columns, names = list(search.pic), table.names(list(search.pic))
+    pic = list(search.pic.values())
+    return Selection(
+        selected=names,
+        weights=pd.Series(weigh(table.columns(columns), pic), names, float, "weight"),
+        pic=pd.Series(pic, names, float, "pic"),
+        p_values=pd.Series([search.p_value.get(j) for j in columns], names, float, "p_value"),
+        steps=_steps_table(search, table),
+        frequency=_frequency(table, run, resamples, seed) if resamples else None,
+        rows=table.n,
+        skipped=table.skipped,
+    )
+
+
+def _positions(table: Table, force: Any) -> list[int]:
+    labels = [force] if isinstance(force, str | int) else list(dict.fromkeys(force))
+    for label in labels:
+        if label not in table.names(table.usable):
+            fault = "it is constant or empty" if label in table.labels else "no such column"
+            raise ValueError(f"cannot force {label!r}: {fault}")
+    return [table.labels.index(label) for label in labels]
+
+
+def _steps_table(search: Search, table: Table) -> pd.DataFrame:
+    columns: dict[str, Any] = {
+        "input" if field == "column" else field: [vars(step)[field] for step in search.steps]
+        for field in vars(search.steps[0])
+    }
+    for name in ("input", "runner_up"):
+        labels = [None if j is None else table.labels[j] for j in columns[name]]
+        columns[name] = pd.Series(labels, dtype=object)
+    return pd.DataFrame(columns).set_axis(pd.RangeIndex(1, len(search.steps) + 1, name="step"))
+
+
+def _frequency(table: Table, run: Any, resamples: int, seed: int) -> pd.Series:
+    """Whole stretches are drawn, to keep the time structure, and none twice, to avoid twins."""
+    rng = np.random.default_rng(seed)
+    stretch = np.arange(table.n) * _STRETCHES // table.n
+    draws = [rng.permutation(_STRETCHES) < _STRETCHES_KEPT for _ in range(resamples)]
+    counts = np.zeros(len(table.x))
+    for search in in_parallel(lambda kept: run(table.rows(kept[stretch])), draws):
+        counts[list(search.pic)] += 1
+    return pd.Series(counts / resamples, table.labels, name="frequency")

@@ -1,0 +1,138 @@
+"""Peterson's δ-test (eqs. 2-9)."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deltapi import _plots
+from deltapi._data.prepare import Table
+from deltapi._kernels.pairs import delta_edges, epsilon_edges
+from deltapi._papers.linear import LinearFit
+from deltapi._papers.pair_counts import BLOCKS, count_enough, count_exactly
+from deltapi._results import Result
+
+_EXACT_ROWS_PER_INPUT = 3_000  # up to here, counting every pair is also the fastest way
+_LEAST_PAIRS = 50
+_ERRORS = 4.0  # binomial errors below an estimate; pairs share rows, so 2 would be too few
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class DeltaTest(Result):
+    """The δ-test on the first d = 0…D columns. δ, ε and noise are in standard deviations.
+
+    Errors are standard errors, from leaving out one stretch of the record at a time.
+    """
+
+    dependability: pd.Series  # λ̄_d by column: λ_d(ε) averaged with weight 1 - P_0(ε)
+    dependability_error: pd.Series
+    noise: np.ndarray  # (d,) σ_r/σ by eq. 7
+    noise_error: np.ndarray
+    linear_noise: np.ndarray  # (d,) σ_r/σ by eq. 2
+    delta: np.ndarray
+    epsilon: np.ndarray
+    pairs: np.ndarray  # (d, δ) pairs with |Δx| ≤ δ; estimated where they were sampled
+    conditional: np.ndarray  # (d, δ, ε) P_d(ε|δ), eq. 3; NaN where there is no pair
+    probability: np.ndarray  # (d, ε) P_d(ε), eq. 5
+    probability_error: np.ndarray
+    rows: int
+    excluded: int  # pairs this many steps apart or fewer were left out
+    skipped: list[Hashable]
+
+    @property
+    def dependability_curves(self) -> np.ndarray:
+        """(d - 1, ε) λ_d(ε), eq. 8; NaN where ε spans every pair."""
+        room = 1 - self.probability[0]
+        return np.diff(self.probability, axis=0) / np.where(room > 0, room, np.nan)
+
+    def residual_density(self, edges: Any, *, d: int = -1) -> np.ndarray:
+        """ρ(|Δr|) of eq. 6 given the first d inputs, averaged between successive `edges`."""
+        below = np.interp(edges, np.r_[0, self.epsilon], np.r_[0, self.probability[d]])
+        return np.diff(below) / np.diff(edges)
+
+    def summary(self) -> str:
+        return (
+            f"δ-test on {self.rows:,} rows: all inputs leave noise of {self.noise[-1]:.3f} σ, "
+            f"and a linear model leaves {self.linear_noise[-1]:.3f} σ."
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        columns = {
+            "dependability": np.r_[np.nan, self.dependability],
+            "dependability error": np.r_[np.nan, self.dependability_error],
+            "noise": self.noise,
+            "noise error": self.noise_error,
+            "linear noise": self.linear_noise,
+        }
+        return pd.DataFrame(columns, pd.Index(["(none)", *self.dependability.index], name="added"))
+
+    def plot(self, ax: Any = None) -> Any:
+        """P_d(ε) for each d, as in the paper's Fig. 1b."""
+        return _plots.delta_curves(self, ax)
+
+
+def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
+    """Eqs. 2-9, on the pairs of rows that lie more than `window` steps apart."""
+    table = whole.columns(whole.usable or [0])
+    if (table.n - np.searchsorted(table.time, table.time + window, "right")).sum() < 2 * BLOCKS:
+        raise ValueError(f"too few rows: excluding {window} steps leaves hardly a pair")
+
+    delta = delta_edges(max(np.ptp(table.x, axis=1).max(), 1.0))
+    epsilon = epsilon_edges(np.ptp(table.y))
+    if exact or table.n <= _EXACT_ROWS_PER_INPUT * max(len(table.x), 3):
+        counts = count_exactly(table, window, (len(delta), len(epsilon)))
+    else:
+        counts = count_enough(table, window, delta, len(epsilon))
+    curves, fit, linear_noise = [], LinearFit(table), [1.0]
+    for column, count in enumerate(counts):
+        if column == 0:
+            curves.append(_curves(np.broadcast_to(count[:, -1:], count.shape)))
+        curves.append(_curves(count))
+        linear_noise.append(fit.add(column).residual.std())
+    # A skipped column repeats the row before it.
+    d = np.cumsum([0] + [scale.spread > 0 for scale in whole.scales])
+    pairs, conditional, limits = (np.array(part)[d] for part in zip(*curves, strict=True))
+
+    miss = 1 - limits  # (d, 1 + block, ε)
+    area = np.trapezoid(miss, epsilon)
+    dependability = -np.diff(area, axis=0) / np.maximum(area[0], 1e-300)
+    noise = np.sqrt(np.trapezoid(epsilon * miss, epsilon))
+    return DeltaTest(
+        dependability=pd.Series(dependability[:, 0], whole.labels),
+        dependability_error=pd.Series(_jackknife(dependability), whole.labels),
+        noise=noise[:, 0],
+        noise_error=_jackknife(noise / np.maximum(noise[0], 1e-300)),
+        linear_noise=np.array(linear_noise)[d],
+        delta=delta,
+        epsilon=epsilon,
+        pairs=pairs,
+        conditional=conditional,
+        probability=limits[:, 0],
+        probability_error=_jackknife(limits),
+        rows=table.n,
+        excluded=window,
+        skipped=whole.skipped,
+    )
+
+
+def _curves(within: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Pairs by δ, P(ε|δ), and its limit P(ε) with and without each block.
+
+    A plain maximum over δ would pick lucky sparse bins, so each ε takes the δ with the highest
+    lower confidence bound (Wilson's, which stays below 1 when every pair agrees).
+    """
+    total = within[:, :, -1]
+    conditional = within[0] / np.where(total[0] > 0, total[0], np.nan)[:, None]
+    enough = np.flatnonzero(total[0] >= min(_LEAST_PAIRS, total[0, -1]))
+    share, slack = conditional[enough], _ERRORS**2 / total[0, enough, None]
+    bound = (share + slack / 2 - np.sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack)
+    best = enough[bound.argmax(axis=0)]
+    hits, tries = within[:, best, np.arange(len(best))], total[:, best]
+    limit = np.where(tries > 0, hits / np.maximum(tries, 1), hits[0] / tries[0])
+    return total[0], conditional, np.maximum.accumulate(limit, axis=1)
+
+
+def _jackknife(estimates: np.ndarray) -> np.ndarray:
+    return estimates[:, 1:].std(axis=1) * np.sqrt(BLOCKS - 1)

@@ -1,0 +1,48 @@
+"""Linear regression (Peterson's eq. 2), the yardstick for every nonlinear estimate."""
+
+import numpy as np
+
+from deltapi._data.prepare import Table
+
+
+def design(table: Table, column: int) -> np.ndarray:
+    """The (term, row) regressors of one column: itself, or an indicator for each category."""
+    values = table.x[column]
+    if table.scales[column].levels is None:
+        return values[None]
+    levels, counts = np.unique(values, return_counts=True)
+    return (values == levels[np.argsort(-counts, kind="stable")[:100], None]).astype(float)
+
+
+class LinearFit:
+    """Least squares on inputs added one at a time. A collinear input adds nothing."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.basis = np.full((1, table.n), table.n**-0.5)
+        self.residual = table.y - table.y.mean()
+
+    @classmethod
+    def on_all(cls, table: Table) -> "LinearFit":
+        fit = cls(table)
+        for column in range(len(table.x)):
+            fit.add(column)
+        return fit
+
+    def gain(self, column: int) -> float:
+        """The share of the residual variance that `column` would remove."""
+        explained = ((self.new_directions(design(self.table, column)) @ self.residual) ** 2).sum()
+        return float(explained / max(self.residual @ self.residual, 1e-12))
+
+    def add(self, column: int) -> "LinearFit":
+        new = self.new_directions(design(self.table, column))
+        self.basis = np.vstack([self.basis, new])
+        self.residual = self.residual - (new @ self.residual) @ new
+        return self
+
+    def new_directions(self, terms: np.ndarray) -> np.ndarray:
+        """An orthonormal basis for what `terms` add to the fit."""
+        terms = terms - (terms @ self.basis.T) @ self.basis
+        sizes, turn = np.linalg.eigh(terms @ terms.T)
+        new = sizes > 1e-11 * self.table.n
+        return (turn[:, new] / np.sqrt(sizes[new])).T @ terms

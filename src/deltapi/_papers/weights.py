@@ -1,0 +1,88 @@
+"""Sharma and Mehrotra's partial weights, and the k-nearest-neighbour prediction they serve."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._kernels import tree
+from deltapi._kernels.threads import in_parallel, pieces, serial_blas
+
+_WEIGHT_ROWS = 2_000  # a longer table is sampled: the weights need only two ratios of spreads
+
+
+def partial_weights(X: Any, y: Any, pic: Any) -> pd.Series:
+    """Each input's share of the distance between rows, from the PIC with which it was selected.
+
+    w_j is proportional to PIC_j (s_y + s_j) / 2, where s_y and s_j are the fractions of the spread
+    of y and of input j that the other inputs leave unexplained. The weights sum to 1.
+    """
+    table = prepare(X, y)
+    return pd.Series(weigh(table, _per_column("pic", pic, table)), table.labels, name="weight")
+
+
+@serial_blas()
+def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | None = None) -> Any:
+    """The paper's forecast: the i-th nearest row has weight 1/i (Lall and Sharma, 1996).
+
+    Distances are Euclidean in standardised inputs times `weights` (default: equal), and k is
+    √n by default. `PartialWeightRegressor` is more accurate, and gives intervals.
+    A new row that lacks an input gets NaN.
+    """
+    check_count("k", k, 1)
+    table = prepare(X, y)
+    k = k or round(table.n**0.5)
+    if k > table.n:
+        raise ValueError(f"too few rows: k is {k}, and there are {table.n}")
+    stretch = _per_column("weights", np.ones(len(table.x)) if weights is None else weights, table)
+    boxes = tree.build(table.x * stretch[:, None])
+    queries = table.standardise(X_new) * stretch[:, None]
+    missing = np.isnan(queries).any(axis=0)
+    queries = np.nan_to_num(queries)
+    parts = pieces(queries.shape[1], 2**22 // k)
+    means = [_rank_weighted(boxes, queries[:, part], table.y[None], k)[0] for part in parts]
+    return table.target.origin + table.target.spread * np.where(
+        missing, np.nan, np.concatenate(means)
+    )
+
+
+def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Partial weights for every column of `table`."""
+    if table.n > _WEIGHT_ROWS:
+        table = table.rows(tree.shuffled(table.n)[:_WEIGHT_ROWS])
+    k = min(round(3 * table.n**0.5), table.n - 1)
+
+    def unexplained(column: int) -> float:
+        others = [j for j in table.usable if j != column]
+        if not others or column not in table.usable:
+            return float(column in table.usable)
+        values = np.array([table.y, table.x[column]])
+        fitted = _rank_weighted(tree.build(table.x[others]), table.x[others], values, k, own=True)
+        return float(np.mean((values - fitted).std(axis=1) / np.maximum(values.std(axis=1), 1e-12)))
+
+    weights = np.multiply(pic, list(in_parallel(unexplained, range(len(table.x)))))
+    return weights / weights.sum() if weights.any() else np.ones(len(weights)) / len(weights)
+
+
+def _rank_weighted(
+    boxes: tree.Tree, queries: np.ndarray, values: np.ndarray, k: int, *, own: bool = False
+) -> np.ndarray:
+    """Means of `values` (variable, row) over neighbours. Each of the `own` rows omits itself."""
+    rows = np.arange(queries.shape[1])
+    found, squared = tree.nearest(boxes, queries, k, boxes.rows, rows, 0 if own else -1, exact=True)
+    ranked = boxes.rows[np.take_along_axis(found, squared.argsort(axis=1), axis=1)]
+    share = 1 / np.arange(1, k + 1)
+    return np.einsum("vqk,k->vq", values.take(ranked, axis=1), share / share.sum())
+
+
+def _per_column(name: str, given: Any, table: Table) -> np.ndarray:
+    if isinstance(given, pd.Series | dict) and set(given.keys()) == set(table.labels):
+        given = [given[label] for label in table.labels]
+    values = np.atleast_1d(np.asarray(given, float))
+    if values.shape != (len(table.x),):
+        raise ValueError(f"{name} has {values.size} values for {len(table.x)} columns")
+    if not (np.isfinite(values).all() and values.min() >= 0 and values.any()):
+        raise ValueError(f"{name} must be finite, not negative, and not all zero")
+    return values

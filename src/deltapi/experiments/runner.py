@@ -1,0 +1,220 @@
+"""Monte Carlo studies: one trial over a grid of parameters, on local cores or a Dask cluster."""
+
+import io
+import itertools
+import operator
+import os
+import pickle
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+import cloudpickle
+import joblib
+import pandas as pd
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from deltapi._extras import require
+from deltapi._kernels.threads import limit_threads
+from deltapi.experiments.fingerprint import CACHED_FUNCTION, fingerprint, libraries, package_source
+
+__all__ = ["run"]
+
+MAX_REALISATIONS = 1_000_000
+_LOADED_SOURCE = package_source()
+
+Row = Mapping[str, Any]
+
+
+def run(
+    trial: Callable[..., Row | list[Any]],
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    realisations: int = 100,
+    seed: int = 0,
+    workers: int = -1,
+    cluster: str | None = None,
+    store: str | Path | None = None,
+) -> pd.DataFrame:
+    """Call `trial(**point, seed=...)` `realisations` times at every point of `grid`.
+
+    `grid` maps parameter names to lists of values, and every combination is a point. `trial`
+    returns a dict (one row) or a list of dicts. The table holds the grid's columns,
+    `realisation` and the returned columns, in grid order, whoever ran the trials.
+
+    A trial's seed is `seed * 1_000_000 + realisation`: all points see the same draws, and
+    studies with different seeds share none.
+
+    `workers` counts local processes (-1 is one per core). `cluster`, the address of a Dask
+    scheduler, replaces them. Each trial gets one thread. With `store`, a folder, finished
+    trials are kept, and reused while the code, its data and the parameters stay the same.
+    """
+    points = _points(grid)
+    if not 1 <= operator.index(realisations) <= MAX_REALISATIONS:
+        raise ValueError(f"realisations must be 1 to {MAX_REALISATIONS:,}, not {realisations}.")
+    if operator.index(seed) < 0:
+        raise ValueError(f"seed must be 0 or more, not {seed}.")
+    first = int(seed) * MAX_REALISATIONS
+    tasks = list(itertools.product(range(len(points)), range(first, first + realisations)))
+    _, modules, late_imports = fingerprint((trial, points))
+    if store and late_imports:
+        raise ValueError(
+            f"Import {min(late_imports)} at the top of the file or cell, not inside a function: "
+            "the store cannot tell which version of it a worker would load."
+        )
+    study = _pack((trial, points), modules)
+
+    with ExitStack() as stack:
+        if cluster:
+            connection = require("distributed", "cluster").Client(cluster, set_as_default=False)
+            client = stack.enter_context(connection)
+            stack.enter_context(joblib.parallel_config(_dask_backend(client)))
+        else:
+            stack.enter_context(joblib.parallel_config("loky", inner_max_num_threads=1))
+
+        setup, files = None, {}
+        if store:
+            versions = client.submit(libraries, pure=False).result() if cluster else libraries()
+            setup = package_source(), versions
+            code = fingerprint((setup, trial)).digest
+            keys = [fingerprint((code, sorted(point.items()))).digest for point in points]
+            files = {(i, s): Path(store, keys[i][:32], f"{s}.pickle") for i, s in tasks}
+        done = _load(files)
+
+        todo = [task for task in tasks if task not in done]
+        parallel = joblib.Parallel(-1 if cluster else workers, return_as="generator_unordered")
+        advance = stack.enter_context(_progress(len(tasks), len(done)))
+        calls = (joblib.delayed(_perform)(study, task, setup, bool(cluster)) for task in todo)
+        for task, rows in parallel(calls) if todo else ():
+            done[task] = rows
+            if store:
+                files[task].parent.mkdir(parents=True, exist_ok=True)
+                files[task].write_bytes(cloudpickle.dumps(rows))
+            advance()
+
+    table = [{**points[i], "realisation": s - first, **row} for i, s in tasks for row in done[i, s]]
+    return pd.DataFrame(table, columns=None if table else [*grid, "realisation"])
+
+
+def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    axes = []
+    for name, values in grid.items():
+        if name in ("seed", "realisation"):
+            raise ValueError(f"The grid cannot hold {name!r}: run() sets it for each trial.")
+        if isinstance(values, str | Set) or not isinstance(values, Iterable):
+            raise TypeError(f"grid[{name!r}] must be a list of values, not {values!r}.")
+        axes.append(list(values))
+        if not axes[-1]:
+            raise ValueError(f"grid[{name!r}] is empty.")
+    return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
+
+
+def _dask_backend(client: Any) -> Any:
+    from joblib._dask import DaskDistributedBackend
+
+    class Backend(DaskDistributedBackend):
+        """joblib waits for ever when Dask gives up on a trial that keeps killing its worker."""
+
+        def submit(self, func: Any, callback: Any) -> Any:
+            future = super().submit(func, callback)
+            future.add_done_callback(lambda f: f.exception() and callback(f.exception()))
+            return future
+
+    return Backend(client=client)
+
+
+def _load(files: Mapping[tuple[int, int], Path]) -> dict[tuple[int, int], list[Row]]:
+    done = {}
+    for task, file in files.items():
+        # A pickle ends with a stop mark, so a half-written one never loads.
+        with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
+            done[task] = pickle.loads(file.read_bytes())
+    return done
+
+
+def _pack(study: object, modules: set[ModuleType]) -> bytes:
+    """Pickle the user's modules by value: a worker may lack them, or hold an older copy.
+
+    As bytes, the study also escapes Dask's scattering, whose data die with their worker.
+    """
+    with ExitStack() as stack:
+        for module in modules:
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        _Packer(buffer := io.BytesIO()).dump(study)
+        return buffer.getvalue()
+
+
+class _Packer(cloudpickle.Pickler):
+    """cloudpickle sends a `functools.cache` function by name, which a worker cannot look up."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CACHED_FUNCTION):
+            return lru_cache(**value.cache_parameters()), (value.__wrapped__,)
+        return super().reducer_override(value)
+
+
+_unpack = lru_cache(maxsize=1)(pickle.loads)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding BLAS and OpenMP takes longer than a short trial, so look only after an import."""
+    return ThreadpoolController()
+
+
+def _perform(
+    study: bytes, task: tuple[int, int], setup: tuple[str, str] | None, on_cluster: bool
+) -> tuple[tuple[int, int], list[Row]]:
+    if setup and setup != (_LOADED_SOURCE, libraries()):
+        raise RuntimeError(
+            "A worker runs another version of deltapi or of a library than the study expects. "
+            "Install the same versions everywhere, then restart Python and any cluster."
+        )
+    trial, points = _unpack(study)
+    point, seed = points[task[0]], task[1]
+    pools = _thread_pools(len(sys.modules)).limit(limits=1)
+    try:
+        with limit_threads(1), joblib.parallel_config("sequential"):
+            return task, _rows(trial(**point, seed=seed), point)
+    except Exception as error:
+        error.add_note(f"In the trial at {point} with seed={seed}.")
+        raise
+    finally:
+        # A Dask worker's threads share one BLAS: restoring would unleash the other trials.
+        if not on_cluster:
+            pools.restore_original_limits()
+
+
+def _rows(result: Any, point: Row) -> list[Row]:
+    rows = result if isinstance(result, list) else [result]
+    for row in rows:
+        if not isinstance(row, Mapping):
+            raise TypeError(f"A trial must return a dict or a list of dicts, not {row!r}.")
+        if taken := [name for name in (*point, "realisation") if name in row]:
+            raise ValueError(f"The trial returns {taken[0]!r}, which the table already holds.")
+    return [dict(row) for row in rows]
+
+
+@contextmanager
+def _progress(total: int, done: int) -> Iterator[Callable[[], object]]:
+    """A bar on stderr. A notebook would store stderr, so there it is a display that ends empty."""
+    screen: Any = sys.stderr
+    ipython = sys.modules.get("IPython")
+    in_notebook = ipython and hasattr(ipython.get_ipython(), "kernel")
+    # The runner sets this variable where it passes the kernel's stderr on to a terminal.
+    if ipython and in_notebook and not os.environ.get("DELTAPI_TERMINAL"):
+        handle = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
+        screen = SimpleNamespace(
+            write=lambda text: handle.update({"text/plain": text.strip()}, raw=True)
+        )
+    with tqdm(
+        total=total, initial=done, unit="trial", file=screen, leave=False, mininterval=0.5
+    ) as bar:
+        yield bar.update

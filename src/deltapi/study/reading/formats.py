@@ -1,0 +1,81 @@
+"""Opens text, Excel and Parquet files."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from deltapi._extras import require
+from deltapi.study.reading.layout import HEAD, SEPARATORS, is_value, parse
+from deltapi.study.reading.notes import Notes
+from deltapi.study.reading.values import Marks
+
+MAX_MEGABYTES, MAX_EXCEL_MEGABYTES = 1000, 100
+EXCEL = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+
+
+def read_cells(
+    path: Path,
+    header: int | None,
+    sheet: str | None,
+    encoding: str,
+    decimal: str | None,
+    notes: Notes,
+) -> tuple[pd.DataFrame, Marks]:
+    """The table under its column names, indexed by line number, with doubtful cells as text."""
+    suffix = path.suffix.lower()
+    limit = MAX_EXCEL_MEGABYTES if suffix in EXCEL else MAX_MEGABYTES
+    if path.stat().st_size > limit * 10**6:
+        raise ValueError(f"{path.name} is larger than the limit of {limit:,} MB.")
+    if suffix in (".parquet", ".pq"):
+        return _parquet(path), Marks(decimal, set(), ",")
+    if suffix in EXCEL:
+        return parse(_sheet_as_text(path, sheet, notes), ["\t"], header, decimal, notes)
+    try:
+        text = path.read_text(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise ValueError(
+            f"{path.name} is not {encoding} text. Save it as UTF-8, or pass its encoding, "
+            'such as encoding="cp1252" or encoding="utf-16".'
+        ) from error
+    return parse(text, SEPARATORS, header, decimal, notes)
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    require("pyarrow", "notebooks")
+    table = pd.read_parquet(path)
+    if isinstance(table.index, pd.PeriodIndex):
+        table = table.to_timestamp()
+    if isinstance(table.index, pd.DatetimeIndex) or any(table.index.names):
+        table = table.reset_index(names=[name or "time" for name in table.index.names])
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+
+
+def _sheet_as_text(path: Path, sheet: str | None, notes: Notes) -> str:
+    calamine = require("python_calamine", "notebooks")
+    try:
+        book = pd.read_excel(
+            path,
+            [sheet] if sheet else None,
+            engine="calamine",
+            header=None,
+            dtype=object,
+            na_filter=False,
+        )
+    except calamine.CalamineError as error:
+        raise ValueError(f"{path.name} cannot be read as a workbook: {error}") from error
+    tables = [
+        name for name, cells in book.items() if cells.head(HEAD).map(is_value).sum().sum() > 1
+    ]
+    if len(tables) > 1:
+        raise ValueError(f"The sheets {tables} all hold data. Choose one with sheet=.")
+    name = (tables or list(book))[0]
+    notes.add(f"Read the sheet {name!r}.")
+    cells = book[name].map(_cell_as_text)
+    return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+
+
+def _cell_as_text(cell: object) -> str:
+    """The number 1.234 becomes 1.2340, which no one can take for a thousand and more."""
+    unclear = isinstance(cell, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(cell))
+    return f"{cell}0" if unclear else str(cell)
