@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - charset-normalizer>=3.4
   - cloudpickle>=3.0
   - distributed>=2024.12
   - hypothesis>=6.100
@@ -15,6 +16,7 @@ dependencies:
   - matplotlib-base>=3.9
   - mistune>=3
   - mypy>=1.13
+  - narwhals>=2.0
   - nbformat>=5.10
   - nbval>=0.11
   - numba>=0.61
@@ -22,6 +24,7 @@ dependencies:
   - openpyxl>=3.1
   - pandas>=2.2
   - papermill>=2.6
+  - polars>=1.20
   - pyarrow>=17
   - pytest>=8
   - python-calamine>=0.3
@@ -32,6 +35,7 @@ dependencies:
   - tabulate>=0.9
   - threadpoolctl>=3.5
   - tqdm>=4.66
+  - xarray>=2024.10
   - pip
   - pip:
       - -e .
