@@ -54,7 +54,6 @@ X, y = three_inputs()
         (X.replace(X.x2[7], np.inf), y, "infinite value, first at row 7"),
         (X, y.replace(y[7], -np.inf), "infinite value, first at row 7"),
         (X, 0 * y + 3, "target is constant"),
-        (X, y.set_axis(y.index + 1), "cannot be aligned"),
         (X.assign(x2=[*X.x2[:-1], "n.d."]), y, "mixes numbers with text: 'n.d.'"),
     ],
 )
@@ -63,9 +62,13 @@ def test_bad_input_names_its_cause(call, X, y, cause):
         call(X, y)
 
 
-@EVERY_CALL
-def test_rows_are_aligned_by_index(call):
-    np.testing.assert_allclose(call(X, y.sample(frac=1, random_state=0)), call(X, y), atol=1e-12)
+@pytest.mark.parametrize("name", CALLS)
+def test_functions_pair_rows_by_label_and_estimators_by_position(name):
+    call, shuffled, shifted = CALLS[name], y.sample(frac=1, random_state=0), y.set_axis(y.index + 1)
+    same, refused = (shifted, shuffled) if name == "regressor" else (shuffled, shifted)
+    np.testing.assert_allclose(call(X, same), call(X, y), atol=1e-12)
+    with pytest.raises(ValueError, match="cannot be aligned|same row labels in another order"):
+        call(X, refused)
 
 
 @EVERY_CALL
@@ -104,7 +107,7 @@ def test_one_thread_gives_the_same_bits(call, n):
 
 @METHODS
 def test_a_constant_column_is_named_and_skipped(method):
-    with pytest.warns(UserWarning, match="'depth', 'empty'"):
+    with pytest.warns(UserWarning, match="constant: 'depth'|empty: 'empty'"):
         result = deltapi.select(X.assign(depth=0.1, empty=np.nan), y, method=method)
     assert result.skipped == ["depth", "empty"]
     assert result.selected == deltapi.select(X, y, method=method).selected

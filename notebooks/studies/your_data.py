@@ -93,8 +93,6 @@ check_names(force, X.columns, "candidate")
 model = deltapi.PartialWeightRegressor(alpha=alpha, force=force).fit(X, y)
 selection = model.selection_
 say([f"{X.shape[1]} candidates were tried. {selection.summary()}"])
-if selection.rows < len(y):
-    say([f"{len(y) - selection.rows:,} rows were dropped as copies of other rows."])
 chosen = pd.concat([selection.weights, selection.pic, selection.p_values], axis=1)
 show("inputs", chosen.rename_axis("input"))
 show("steps", selection.to_frame())

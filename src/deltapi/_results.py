@@ -12,9 +12,14 @@ def without_maths(html: str) -> str:
 
 
 class Result(ABC):
-    @abstractmethod
+    notes: list[str]
+
     def summary(self) -> str:
-        """The result in plain words."""
+        """The result in plain words, and what became of the data."""
+        return " ".join([self._findings(), *self.notes])
+
+    @abstractmethod
+    def _findings(self) -> str: ...
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:

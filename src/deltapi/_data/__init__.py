@@ -1,1 +1,1 @@
-"""From what users pass to clean arrays on a clock."""
+"""From any table to one checked `Table` on a clock."""

@@ -170,8 +170,8 @@ def _search(
                     at, a, b = queries[q, axis], 2 * node + 1, 2 * node + 2
                     left += max(low[a, axis] - at, at - high[a, axis], 0.0) ** 2
                     right += max(low[b, axis] - at, at - high[b, axis], 0.0) ** 2
-                # The nearer child goes on top. Ties alternate, so tied rows all get used.
-                swap = left < right if left != right else (q >> (depth % 16)) & 1 == 1
+                # The nearer child goes on top. Ties go by the time, so tied rows all get used.
+                swap = left < right if left != right else (now >> (depth % 16)) & 1 == 1
                 stack[depth], stack[depth + 1] = 2 * node + 1 + swap, 2 * node + 2 - swap
                 gaps[depth], gaps[depth + 1] = max(left, right), min(left, right)
                 depth += 2
@@ -190,6 +190,8 @@ def _search(
             if count >= (k if bound == np.inf else k + k // 2 + 1):
                 _smallest_first(keys, tags, count, k)
                 count, bound = k, keys[k - 1]
+        if count < k:
+            raise ValueError("too few rows are left to serve as neighbours")
         _smallest_first(keys, tags, count, k)
         for i in range(k):
             found[q, i], squared[q, i] = tags[i], keys[i]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._methods.columns import distinct, merely_sorted, most_alike, without_steep_trend
 from deltapi._methods.evidence import Evidence, Finding
 from deltapi._methods.pairs import best_pair

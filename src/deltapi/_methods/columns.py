@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from deltapi._data.prepare import Table
-from deltapi._data.serial import detrended, is_white, monotone
+from deltapi._data.table import Table
 from deltapi._methods import smooth
 from deltapi._methods.ranks import Ranked
+from deltapi._methods.serial import detrended, is_white, monotone
 
 _STEEP = 0.01  # the share of the target's variance that a steep trend leaves
 

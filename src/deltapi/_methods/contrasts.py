@@ -5,12 +5,13 @@ from math import comb
 
 import numpy as np
 
-from deltapi._data.prepare import MIN_ROWS, Table
-from deltapi._data.serial import spectrum
+from deltapi._data.limits import MIN_ROWS
+from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import in_parallel
 from deltapi._methods.memory import Memory
 from deltapi._methods.neighbours import Neighbours
+from deltapi._methods.serial import spectrum
 
 _MOST_TERMS = 130
 

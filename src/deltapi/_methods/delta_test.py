@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from deltapi._data.prepare import check_limit, prepare
+from deltapi._data.limits import check_limit
+from deltapi._data.prepare import prepare
 from deltapi._kernels.threads import serial_blas
 from deltapi._methods.memory import noise_memory
+from deltapi._methods.serial import unsorted
 from deltapi._papers.delta import DeltaTest, measure
 
 MAX_INPUTS = 100
@@ -27,8 +29,9 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
             pairs sampled.
     """
     whole = prepare(X, y, exclude=exclude)
+    whole = whole if exclude else unsorted(whole)
     table = whole.columns(whole.usable or [0])
     check_limit("inputs for the δ-test", len(table.x), MAX_INPUTS)
     if exact:
         check_limit("rows for exact counting", table.n, MAX_EXACT_ROWS)
-    return measure(whole, noise_memory(table).window if exclude is None else exclude, exact)
+    return measure(whole, noise_memory(table, exclude).window, exact)

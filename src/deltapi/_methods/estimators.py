@@ -5,14 +5,19 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._data.containers import aligned, as_frame, has_names
+from deltapi._data.limits import check_count
+from deltapi._data.prepare import prepare
+from deltapi._data.table import Table
 from deltapi._kernels.threads import serial_blas
 from deltapi._methods.forecast import Forecaster
-from deltapi._methods.selection import select_from
+from deltapi._methods.selection import as_labels, select_from
+from deltapi._methods.serial import unsorted
 
 
 class _Selecting(BaseEstimator):
@@ -34,16 +39,23 @@ class _Selecting(BaseEstimator):
         tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _checked(self, X: Any, *, reset: bool) -> Any:
-        if not isinstance(X, pd.DataFrame):
-            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
-        return validate_data(self, X, skip_check_array=True, reset=reset)
+    def _checked(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        if type(X) is np.ndarray or issparse(X):  # for scikit-learn's own words on a wrong shape
+            check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        frame = as_frame(X)
+        validate_data(self, frame, skip_check_array=True, reset=reset)
+        if reset:
+            self.labels_ = list(frame.columns)
+        elif has_names(frame) and set(frame) == set(self.labels_) and list(frame) != self.labels_:
+            raise ValueError(f"the columns must come in the order of the fit: {self.labels_}")
+        return frame
 
     def _select(self, X: Any, y: Any) -> Table:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
-        y = y if isinstance(y, pd.Series | pd.DataFrame) else column_or_1d(y, warn=True)
-        table = prepare(self._checked(X, reset=True), y)
+        y = column_or_1d(y, warn=True) if type(y) is np.ndarray else y
+        self._checked(X, reset=True)
+        table = unsorted(prepare(X, y, needed=as_labels(self.force), by_label=False))
         self.selection_ = select_from(table, self.method, self.alpha, self.force, self.max_inputs)
         self.columns_ = [table.labels.index(label) for label in self.selection_.selected]
         return table
@@ -58,6 +70,14 @@ class PartialInformationSelector(SelectorMixin, _Selecting):
     def fit(self, X: Any, y: Any) -> Self:
         self._select(X, y)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The selected columns. A masked value becomes NaN."""
+        check_is_fitted(self)
+        frame = self._checked(X, reset=False)
+        if not (hasattr(X, "shape") and hasattr(X, "columns")):
+            X = frame if has_names(frame) else frame.to_numpy()
+        return super().transform(X)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -99,7 +119,7 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
             raise ValueError(f"degree must be 0, 1 or None, not {self.degree!r}")
         if self.weights not in ("partial", "equal"):
             raise ValueError(f"weights must be 'partial' or 'equal', not {self.weights!r}")
-        table = self._select(X, y).columns(self.columns_)
+        table = self._select(X, y).columns(self.columns_).for_forecasts()
         weights = self.selection_.weights.to_numpy()
         weights = weights if self.weights == "partial" else np.ones(len(weights))
         self.forecaster_ = Forecaster(table, weights, self.n_neighbors, self.degree)
@@ -110,6 +130,10 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
     def predict(self, X: Any) -> np.ndarray:
         """The conditional mean."""
         return self._forecast(X, lambda x: self.forecaster_.mean(x))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², with rows paired as in `fit`."""
+        return super().score(X, aligned([X, y], by_label=False)[1].iloc[:, 0], sample_weight)
 
     def predict_quantiles(
         self, X: Any, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
@@ -124,7 +148,7 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
 
     def _forecast(self, X: Any, method: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
-        frame = pd.DataFrame(self._checked(X, reset=False), copy=False).iloc[:, self.columns_]
+        frame = self._checked(X, reset=False).iloc[:, self.columns_]
         x = self.units_.standardise(frame.set_axis(self.units_.labels, axis=1))
         missing = np.isnan(x).any(axis=0)
         values = method(np.nan_to_num(x, copy=False))

@@ -12,11 +12,11 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtri
 
-from deltapi._data.serial import detrended, inflation, spectrum
 from deltapi._kernels import regression
 from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods import smooth
 from deltapi._methods.ranks import Ranked
+from deltapi._methods.serial import detrended, inflation, spectrum
 from deltapi._methods.significance import deviance, log_p_value
 from deltapi._methods.smooth import Region, in_time_order, waves
 

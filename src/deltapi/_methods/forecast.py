@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import pieces
 from deltapi._methods.memory import noise_memory
 from deltapi._methods.neighbours import Neighbours
+from deltapi._papers.weights import tied_means
 
 _SIZES = (3, 6, 12, 24, 48, 96)
 _RIDGE = 1e-4
@@ -41,6 +42,7 @@ class Forecaster:
         self.members = min(
             int(np.clip(table.n // 12, 19, 199)) if len(weights) else 999, len(centres)
         )
+        pool.y = tied_means(pool.tree.points, pool.y)
         # Where many values crowd against an extreme, as flows do against zero, it is a bound.
         ends = [(table.y.min(), -np.inf), (table.y.max(), np.inf)]
         self.low, self.high = [
@@ -48,7 +50,7 @@ class Forecaster:
         ]
 
     def mean(self, x: np.ndarray) -> np.ndarray:
-        if not len(x):
+        if not x.size:
             return np.zeros(x.shape[1])
         queries = self._stretched(x)
         order = tree.build(queries, 256).rows  # neighbouring queries share the cache

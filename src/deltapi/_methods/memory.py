@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from deltapi._data.prepare import Table
-from deltapi._data.serial import autocorrelation, monotone
+from deltapi._data.clock import RECORD_GAP
+from deltapi._data.table import Table
 from deltapi._methods.neighbours import Neighbours
+from deltapi._methods.serial import autocorrelation, monotone
 
 _ROWS = 4_000  # looked at in one go; a longer memory is then sought in every eighth row
 _GONE, _WEAK = 0.1, 0.4  # autocorrelations
@@ -24,7 +25,7 @@ def noise_memory(table: Table, exclude: int | None = None) -> Memory:
     slowness = [autocorrelation(table.x[j], 1)[1] for j in table.usable]
     slow = sum(slowness) > _GONE * len(slowness)
     memory = _measure(table, 1) if slow and exclude != 0 else Memory()
-    return memory if exclude is None else Memory(exclude, memory.stride)
+    return memory if exclude is None else Memory(min(exclude, RECORD_GAP // 4), memory.stride)
 
 
 def _measure(table: Table, every: int) -> Memory:

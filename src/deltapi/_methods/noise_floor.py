@@ -9,11 +9,13 @@ import pandas as pd
 from scipy.special import ndtr
 
 from deltapi import _plots
-from deltapi._data.prepare import MIN_ROWS, check_limit, prepare
+from deltapi._data.limits import MIN_ROWS, check_limit
+from deltapi._data.prepare import prepare
 from deltapi._kernels.threads import serial_blas
 from deltapi._methods.contrasts import Contrasts, Squares
 from deltapi._methods.memory import noise_memory
 from deltapi._methods.nonlinearity import curvature_p_value
+from deltapi._methods.serial import unsorted
 from deltapi._papers.linear import LinearFit
 from deltapi._results import Result
 
@@ -42,13 +44,14 @@ class NoiseFloor(Result):
     rows: int
     excluded: int  # rows this many steps apart or fewer were not taken as neighbours
     skipped: list[Hashable]
+    notes: list[str]  # all that was dropped or reinterpreted
 
     @property
     def best_r2(self) -> float:
         """The highest R² that the floor allows; a lower bound on it if not `resolved`."""
         return max(0.0, 1 - self.fraction**2)
 
-    def summary(self) -> str:
+    def _findings(self) -> str:
         low, high = self.interval
         if self.resolved:
             floor = (
@@ -83,6 +86,7 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
             as many as the noise stays correlated for, which is none for most data.
     """
     whole = prepare(X, y, exclude=exclude)
+    whole = whole if exclude else unsorted(whole)
     table = whole.columns(whole.usable or [0])
     check_limit("inputs for the noise floor", len(table.x), MAX_INPUTS)
     contrasts = Contrasts(table, noise_memory(table, exclude))
@@ -132,6 +136,7 @@ def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
         rows=table.n,
         excluded=contrasts.memory.window,
         skipped=whole.skipped,
+        notes=whole.notes,
     )
 
 

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._methods.ranks import rank
 from deltapi._methods.significance import Residual, deviance, log_p_value
 from deltapi._methods.smooth import waves

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, pieces
 
 

@@ -9,9 +9,12 @@ import numpy as np
 import pandas as pd
 
 from deltapi import _plots
-from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._data.limits import check_count
+from deltapi._data.prepare import prepare
+from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, serial_blas
 from deltapi._methods.calibrated import calibrated
+from deltapi._methods.serial import unsorted
 from deltapi._papers import stepwise
 from deltapi._papers.steps import Search
 from deltapi._papers.weights import weigh
@@ -32,16 +35,16 @@ class Selection(Result):
     frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
     rows: int
     skipped: list[Hashable]
+    notes: list[str]  # all that was dropped or reinterpreted
 
     @property
     def reason(self) -> str:
         """Why the search stopped."""
         return str(self.steps["why"].iloc[-1])
 
-    def summary(self) -> str:
+    def _findings(self) -> str:
         chosen = ", ".join(map(str, self.selected)) or "nothing"
-        skipped = f" Skipped: {', '.join(map(str, self.skipped))}." if self.skipped else ""
-        return f"Selected {chosen} from {self.rows:,} rows. Stopped: {self.reason}.{skipped}"
+        return f"Selected {chosen} from {self.rows:,} rows. Stopped: {self.reason}."
 
     def to_frame(self) -> pd.DataFrame:
         return self.steps.dropna(axis=1, how="all").fillna({"input": "", "runner_up": ""})
@@ -74,7 +77,8 @@ def select(
         resamples: repeat the search this often on three quarters of the record, for `.frequency`.
         seed: draws the resamples. Nothing else is random.
     """
-    return select_from(prepare(X, y), method, alpha, force, max_inputs, resamples, seed)
+    table = unsorted(prepare(X, y, needed=as_labels(force)))
+    return select_from(table, method, alpha, force, max_inputs, resamples, seed)
 
 
 @serial_blas()
@@ -116,11 +120,16 @@ def select_from(
         frequency=_frequency(table, run, resamples, seed) if resamples else None,
         rows=table.n,
         skipped=table.skipped,
+        notes=table.notes,
     )
 
 
+def as_labels(force: Any) -> list[Hashable]:
+    return [force] if np.isscalar(force) else list(dict.fromkeys(force))
+
+
 def _positions(table: Table, force: Any) -> list[int]:
-    labels = [force] if isinstance(force, str | int) else list(dict.fromkeys(force))
+    labels = as_labels(force)
     for label in labels:
         if label not in table.names(table.usable):
             fault = "it is constant or empty" if label in table.labels else "no such column"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaincc, gammaln
 
-from deltapi._data.serial import cycles, inflation, spectrum
+from deltapi._methods.serial import cycles, inflation, spectrum
 
 _CAUTION = 1.2  # a fitted spectrum understates the slowest swings, the more so the fewer they are
 _LEAST_ROWS = 25  # however regular a cycle, each turn of it is worth a row, up to this many

@@ -13,10 +13,10 @@ from typing import Literal
 
 import numpy as np
 
-from deltapi._data.serial import autocorrelation, drift_terms, drifts, is_white
 from deltapi._kernels import regression, tree
 from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.ranks import Ranked, positions
+from deltapi._methods.serial import autocorrelation, drift_terms, drifts, is_white
 from deltapi._methods.significance import Residual
 
 _CELL_ROWS = 24  # at most; at least half of it

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from deltapi import _plots
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._kernels.pairs import delta_edges, epsilon_edges
 from deltapi._papers.linear import LinearFit
 from deltapi._papers.pair_counts import BLOCKS, count_enough, count_exactly
@@ -40,6 +40,7 @@ class DeltaTest(Result):
     rows: int
     excluded: int  # pairs this many steps apart or fewer were left out
     skipped: list[Hashable]
+    notes: list[str]  # all that was dropped or reinterpreted
 
     @property
     def dependability_curves(self) -> np.ndarray:
@@ -52,7 +53,7 @@ class DeltaTest(Result):
         below = np.interp(edges, np.r_[0, self.epsilon], np.r_[0, self.probability[d]])
         return np.diff(below) / np.diff(edges)
 
-    def summary(self) -> str:
+    def _findings(self) -> str:
         return (
             f"δ-test on {self.rows:,} rows: all inputs leave noise of {self.noise[-1]:.3f} σ, "
             f"and a linear model leaves {self.linear_noise[-1]:.3f} σ."
@@ -114,6 +115,7 @@ def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
         rows=table.n,
         excluded=window,
         skipped=whole.skipped,
+        notes=whole.notes,
     )
 
 

@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from deltapi._data.prepare import Table, as_frame, check_limit, prepare, side_by_side
+from deltapi._data.containers import as_frame
+from deltapi._data.limits import check_limit
+from deltapi._data.prepare import prepare_variables
+from deltapi._data.table import Table
 from deltapi._kernels.density import kernel_sums
 from deltapi._kernels.threads import in_parallel, pieces, serial_blas
 
@@ -93,10 +96,9 @@ def mutual_information(*variables: Any) -> float:
     Each argument is a column or a table of columns. The denominator is the product of every
     single column's density. The estimate can fall slightly below zero.
     """
-    columns = side_by_side(variables) if variables else as_frame([])
-    if columns.shape[1] < 2:
+    if sum(as_frame(variable).shape[1] for variable in variables) < 2:
         raise ValueError("mutual information needs at least two variables")
-    table = prepare(columns.iloc[:, 1:], columns.iloc[:, 0])
+    table = prepare_variables(variables)
     return float(Information(table).mutual([[-1, *table.usable]])[0])
 
 
@@ -109,8 +111,7 @@ def partial_information(y: Any, candidate: Any, *, given: Any = None) -> float:
     for name, column in (("y", y), ("candidate", candidate)):
         if as_frame(column).shape[1] != 1:
             raise ValueError(f"{name} must be one column")
-    columns = side_by_side([y, candidate] if given is None else [y, candidate, given])
-    table = prepare(columns.iloc[:, 1:], columns.iloc[:, 0])
+    table = prepare_variables([y, candidate] if given is None else [y, candidate, given])
     return float(Information(table).partial([0], range(1, len(table.x)))[0])
 
 

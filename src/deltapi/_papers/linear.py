@@ -1,8 +1,9 @@
 """Linear regression (Peterson's eq. 2), the yardstick for every nonlinear estimate."""
 
 import numpy as np
+from scipy.special import betainc, betaincinv
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 
 
 def design(table: Table, column: int) -> np.ndarray:
@@ -30,9 +31,17 @@ class LinearFit:
         return fit
 
     def gain(self, column: int) -> float:
-        """The share of the residual variance that `column` would remove."""
-        explained = ((self.new_directions(design(self.table, column)) @ self.residual) ** 2).sum()
-        return float(explained / max(self.residual @ self.residual, 1e-12))
+        """The share of the residual variance that `column` would remove.
+
+        Many categories remove a share by chance, so they get that of one term with their p-value.
+        """
+        new = self.new_directions(design(self.table, column))
+        share = ((new @ self.residual) ** 2).sum() / max(self.residual @ self.residual, 1e-12)
+        free = self.table.n - len(self.basis)
+        if not 1 < len(new) < free:
+            return float(share if len(new) == 1 else 0)
+        p = betainc((free - len(new)) / 2, len(new) / 2, max(1 - share, 0))
+        return float(1 - betaincinv((free - 1) / 2, 1 / 2, p) if p > 1e-300 else share)
 
     def add(self, column: int) -> "LinearFit":
         new = self.new_directions(design(self.table, column))

@@ -12,7 +12,7 @@ from math import ceil, log
 
 import numpy as np
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._kernels import pairs, tree
 from deltapi._kernels.threads import in_parallel, pieces
 

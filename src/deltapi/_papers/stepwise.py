@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from deltapi._data.prepare import Table
+from deltapi._data.table import Table
 from deltapi._papers.information import Information, informational_correlation
 from deltapi._papers.linear import LinearFit
 from deltapi._papers.steps import Search, Step, exhausted

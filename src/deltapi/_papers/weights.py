@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from deltapi._data.prepare import Table, check_count, prepare
+from deltapi._data.limits import check_count
+from deltapi._data.prepare import prepare
+from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import in_parallel, pieces, serial_blas
 
@@ -32,7 +34,7 @@ def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | Non
     A new row that lacks an input gets NaN.
     """
     check_count("k", k, 1)
-    table = prepare(X, y)
+    table = prepare(X, y).for_forecasts()
     k = k or round(table.n**0.5)
     if k > table.n:
         raise ValueError(f"too few rows: k is {k}, and there are {table.n}")
@@ -42,7 +44,8 @@ def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | Non
     missing = np.isnan(queries).any(axis=0)
     queries = np.nan_to_num(queries)
     parts = pieces(queries.shape[1], 2**22 // k)
-    means = [_rank_weighted(boxes, queries[:, part], table.y[None], k)[0] for part in parts]
+    values = tied_means(table.x[stretch > 0], table.y)[None]
+    means = [_rank_weighted(boxes, queries[:, part], values, k)[0] for part in parts]
     return table.target.origin + table.target.spread * np.where(
         missing, np.nan, np.concatenate(means)
     )
@@ -66,11 +69,17 @@ def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
     return weights / weights.sum() if weights.any() else np.ones(len(weights)) / len(weights)
 
 
+def tied_means(points: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The mean of y at each row's point, so that the tied rows a search finds stand for all."""
+    point = pd.DataFrame(points.T).groupby(list(range(len(points))), sort=False).ngroup().to_numpy()
+    return (np.bincount(point, y) / np.bincount(point))[point]
+
+
 def _rank_weighted(
     boxes: tree.Tree, queries: np.ndarray, values: np.ndarray, k: int, *, own: bool = False
 ) -> np.ndarray:
     """Means of `values` (variable, row) over neighbours. Each of the `own` rows omits itself."""
-    rows = np.arange(queries.shape[1])
+    rows = np.arange(queries.shape[1]) * own
     found, squared = tree.nearest(boxes, queries, k, boxes.rows, rows, 0 if own else -1, exact=True)
     ranked = boxes.rows[np.take_along_axis(found, squared.argsort(axis=1), axis=1)]
     share = 1 / np.arange(1, k + 1)
@@ -85,4 +94,4 @@ def _per_column(name: str, given: Any, table: Table) -> np.ndarray:
         raise ValueError(f"{name} has {values.size} values for {len(table.x)} columns")
     if not (np.isfinite(values).all() and values.min() >= 0 and values.any()):
         raise ValueError(f"{name} must be finite, not negative, and not all zero")
-    return values
+    return values / values.max()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deltapi._data.clock import steps
 from deltapi._data.embed import Lags, embed
-from deltapi._data.prepare import MAX_CANDIDATES, MIN_ROWS, check_limit
+from deltapi._data.limits import MAX_CANDIDATES, MIN_ROWS, check_limit
 
 _DEFAULT_LAGS, _DEFAULT_CANDIDATES, _HARMONICS = (12, 6, 3, 2), 120, 6
 _FLAG = re.compile(r"(^|[\W_])(cd|flags?|qc)$", re.IGNORECASE)
@@ -87,6 +87,7 @@ def prepare_record(
         if any(0 < lag < horizon for lag in plan.get(target, [])):
             raise ValueError(f"At a horizon of {horizon}, the target's lags start at {horizon}.")
         X, y = embed(frame, target=target, lags=plan)
+        X, y = X.dropna(), y[X.notna().all(axis=1)]  # A sparse column is here only if asked for.
         # A series of ones lacks a lag only where the clock does.
         reach = [lag for lag in set().union(*plan.values()) if lag]
         ones = pd.Series(1, frame.index)
@@ -119,9 +120,11 @@ def prepare_record(
     }
     counts = pd.Series({fate: rows.sum() for fate, rows in fates.items()}, name="rows")
     if (used & early).sum() < MIN_ROWS or not (used & ~early).any():
+        gaps = frame[wanted].isna().sum()
+        cause = f"; {gaps.idxmax()!r} is missing in {gaps.max()}" if gaps.any() else ""
         raise ValueError(
             f"Too few complete rows: {counts.iloc[-2]} to fit and {counts.iloc[-1]} held out, of "
-            f"{len(frame)}. Try fewer lags= or columns=, or another share in held_out=."
+            f"{len(frame)}{cause}. Try fewer lags= or columns=, or another share in held_out=."
         )
     own_past = f"; {uses[target]}" if target in uses else ""
     uses |= {name: f"left out: {why}" for name, why in unused.items()}

@@ -1,8 +1,13 @@
 """How much less a series is worth than as many independent rows."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import betainc
+
+from deltapi._data.table import Table
+from deltapi._kernels.tree import shuffled
 
 _DRIFT_DEGREE = 8
 _DRIFT_LEVEL = 1e-3
@@ -42,11 +47,12 @@ def is_white(series: np.ndarray) -> bool:
     return bool(autocorrelation(series - series.mean(), 1)[1] < _WHITE)
 
 
-def sorted_by_target(x: np.ndarray, y: np.ndarray) -> bool:
-    """Whether y is in order, and most inputs only scatter about the trend which that gives them."""
-    if not monotone(y):
-        return False
-    return 2 * sum(map(is_white, detrended(x, y))) >= len(x)
+def unsorted(table: Table) -> Table:
+    """Shuffled, if y is in order and most inputs only scatter about the trend that gives them."""
+    if not monotone(table.y) or 2 * sum(map(is_white, detrended(table.x, table.y))) < len(table.x):
+        return table
+    note = "The rows are sorted by the target, so their order is not taken for time."
+    return replace(table.rows(shuffled(table.n)), time=table.time, notes=[*table.notes, note])
 
 
 def autocorrelation(series: np.ndarray, lags: int) -> np.ndarray:
