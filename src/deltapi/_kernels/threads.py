@@ -6,6 +6,7 @@ numba's own parallel runtimes abort after a fork or when called from several thr
 """
 
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -68,16 +69,46 @@ def pieces(count: int, size: int) -> list[slice]:
 
 _blas_lock = threading.Lock()
 _blas_limits: list[Any] = []
+_blas_holders: list[int] = []  # the thread behind each limit, in no order
 _blas = cache(ThreadpoolController)
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread: its sums vary with the count, and the pool has the cores."""
+    thread = threading.get_ident()
     with _blas_lock:
         _blas_limits.append(_blas().limit(limits=1, user_api="blas"))
+        _blas_holders.append(thread)
+        hand_over_blas()
     try:
         yield
     finally:
-        with _blas_lock:  # last in, first out across threads, so the original comes back last
-            _blas_limits.pop().restore_original_limits()
+        with _blas_lock:
+            _release_blas(thread)
+
+
+def _release_blas(thread: int) -> None:
+    """Last in, first out across threads, so the original limit comes back last."""
+    _blas_holders.remove(thread)
+    _blas_limits.pop().restore_original_limits()
+    hand_over_blas()
+
+
+def hand_over_blas() -> None:
+    """Once a thread sets a limit, threadpoolctl ignores the others until it leaves a `with`."""
+    with _blas().select(user_api=[]).limit():
+        pass
+
+
+def _after_fork() -> None:
+    """Only the thread that forked lives on in a child, so the others will never let go."""
+    _blas_lock.release()
+    for thread in [holder for holder in _blas_holders if holder != threading.get_ident()]:
+        _release_blas(thread)
+
+
+if sys.platform != "win32":
+    os.register_at_fork(
+        before=_blas_lock.acquire, after_in_parent=_blas_lock.release, after_in_child=_after_fork
+    )
