@@ -4,6 +4,10 @@ import importlib
 import os
 import re
 import sys
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +16,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from deltapi import experiments
+from deltapi._kernels.threads import hand_over_blas
 
 GRID = {"n": [5, 9], "scale": [1.0, 2.0]}
 
@@ -100,13 +105,25 @@ def test_an_interrupted_study_resumes(tmp_path):
     pd.testing.assert_frame_equal(table, serial(trial, {"n": [6, 5]}))
 
 
-def test_a_half_written_file_is_redone(tmp_path):
-    expected = serial(draw, {"n": [5], "scale": [1]}, store=tmp_path)
-    file = next(tmp_path.rglob("1.pickle"))
+def test_a_damaged_file_is_redone_and_no_other(tmp_path):
+    log, store = tmp_path / "log", tmp_path / "store"
+
+    def trial(n, seed):
+        with log.open("a") as file:
+            file.write(f"{seed} ")
+        return draw(n, 1, seed)
+
+    expected = serial(trial, {"n": [5, 9]}, store=store)
+    file, other_point = store.rglob("1.pickle")
     whole = file.read_bytes()
-    for broken in [whole[:size] for size in range(0, len(whole), 7)] + [bytes(len(whole))]:
+    damaged = [whole[:size] for size in range(0, len(whole), 7)]
+    damaged += [whole[:i] + bytes([b ^ 1 << i % 8]) + whole[i + 1 :] for i, b in enumerate(whole)]
+    damaged += [bytes(len(whole)), other_point.read_bytes(), file.with_stem("2").read_bytes()]
+    for broken in damaged:
         file.write_bytes(broken)
-        assert serial(draw, {"n": [5], "scale": [1]}, store=tmp_path).equals(expected)
+        log.write_text("")
+        assert serial(trial, {"n": [5, 9]}, store=store).equals(expected)
+        assert log.read_text() == "1 "
 
 
 @pytest.mark.parametrize(
@@ -210,29 +227,82 @@ print(experiments.run(trial, {}, realisations=3, workers=1, store="store").k.sum
     assert Path("log").read_text() == "xxx"
 
 
+PATIENCE = 300  # seconds; only a hang takes this long
+
+
+def bounded(call, *args, **options):
+    """Call on a daemon thread, so that a hang fails one test and lets pytest exit."""
+    outcome = Future()
+
+    def work():
+        try:
+            outcome.set_result(call(*args, **options))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return outcome.result(PATIENCE)
+
+
+@contextmanager
+def local_cluster(workers, threads):
+    distributed, dask = pytest.importorskip("distributed"), pytest.importorskip("dask")
+    # By default a worker that takes over 15 s to restart is dropped for good.
+    waits = ["distributed.deploy.lost-worker-timeout", "distributed.comm.timeouts.connect"]
+    with dask.config.set(dict.fromkeys(waits, f"{PATIENCE}s")):
+        size = {"n_workers": workers, "threads_per_worker": threads}
+        local = bounded(distributed.LocalCluster, **size, host="127.0.0.1", dashboard_address=None)
+        try:
+            yield local.scheduler_address
+        finally:
+            bounded(local.close)
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
-    ) as local:
-        yield local.scheduler_address
+    with local_cluster(2, 2) as address:
+        yield address
+
+
+def test_a_cluster_of_one_thread_runs_the_trials_itself():
+    with local_cluster(1, 1) as address:
+        table = bounded(serial, lambda seed: {"process": os.getpid()}, {}, cluster=address)
+    assert len(table) == 3 and os.getpid() not in set(table.process)
 
 
 def test_cluster_matches_the_serial_run(cluster, tmp_path):
-    table = experiments.run(draw, GRID, realisations=20, cluster=cluster, store=tmp_path)
-    pd.testing.assert_frame_equal(table, serial(draw, GRID, realisations=20), check_exact=True)
+    expected = serial(draw, GRID, realisations=20)
+    for _ in "computed", "stored":
+        table = bounded(serial, draw, GRID, realisations=20, cluster=cluster, store=tmp_path)
+        pd.testing.assert_frame_equal(table, expected, check_exact=True)
+
+
+def test_slow_trials_on_a_cluster_each_run_once(cluster, tmp_path):
+    def trial(seed):
+        (tmp_path / str(seed)).touch(exist_ok=False)
+        time.sleep(experiments.runner._BATCH_SECONDS if seed % 8 == 0 else 0)
+        return {"used": seed}
+
+    assert list(bounded(serial, trial, {}, realisations=40, cluster=cluster).used) == [*range(40)]
 
 
 def test_cluster_trials_get_one_thread(cluster):
-    with pytest.importorskip("distributed").Client(cluster, set_as_default=False) as client:
-        client.run(lambda: (threadpool_limits(2), None)[1])
-    assert set(experiments.run(pool_sizes, {}, realisations=20, cluster=cluster).threads) == {1}
+    def two_threads():
+        threadpool_limits(2)
+        hand_over_blas()
+        return max(pool["num_threads"] for pool in threadpool_info())
+
+    def widen():
+        with pytest.importorskip("distributed").Client(cluster, set_as_default=False) as client:
+            return client.run(two_threads)
+
+    assert set(bounded(widen).values()) == {2}
+    assert set(bounded(serial, pool_sizes, {}, realisations=20, cluster=cluster).threads) == {1}
 
 
 def test_cluster_reports_a_failed_trial(cluster):
     with pytest.raises(ValueError, match="negative dimensions"):
-        experiments.run(draw, {"n": [-1], "scale": [1]}, realisations=2, cluster=cluster)
+        bounded(experiments.run, draw, {"n": [-1], "scale": [1]}, realisations=2, cluster=cluster)
 
 
 def test_cluster_survives_a_killed_worker(cluster, tmp_path):
@@ -244,11 +314,11 @@ def test_cluster_survives_a_killed_worker(cluster, tmp_path):
             os._exit(1)
         return draw(n, scale + ballast.sum(), seed)
 
-    table = experiments.run(trial, GRID, realisations=20, cluster=cluster)
+    table = bounded(experiments.run, trial, GRID, realisations=20, cluster=cluster)
     assert killed.exists()
     pd.testing.assert_frame_equal(table, serial(draw, GRID, realisations=20), check_exact=True)
 
 
 def test_cluster_gives_up_on_a_trial_that_always_kills_its_worker(cluster):
     with pytest.raises(pytest.importorskip("distributed").KilledWorker):
-        experiments.run(lambda seed: os._exit(1), {}, realisations=1, cluster=cluster)
+        bounded(experiments.run, lambda seed: os._exit(1), {}, realisations=1, cluster=cluster)

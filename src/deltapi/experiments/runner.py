@@ -1,11 +1,14 @@
 """Monte Carlo studies: one trial over a grid of parameters, on local cores or a Dask cluster."""
 
+import hashlib
 import io
 import itertools
 import operator
 import os
 import pickle
 import sys
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
@@ -20,15 +23,17 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from deltapi._extras import require
-from deltapi._kernels.threads import limit_threads
+from deltapi._kernels.threads import hand_over_blas, limit_threads
 from deltapi.experiments.fingerprint import CACHED_FUNCTION, fingerprint, libraries, package_source
 
 __all__ = ["run"]
 
 MAX_REALISATIONS = 1_000_000
+_BATCH_SECONDS = 0.5
 _LOADED_SOURCE = package_source()
 
 Row = Mapping[str, Any]
+Task = tuple[int, int]  # the number of a point, and a seed
 
 
 def run(
@@ -73,28 +78,32 @@ def run(
         if cluster:
             connection = require("distributed", "cluster").Client(cluster, set_as_default=False)
             client = stack.enter_context(connection)
-            stack.enter_context(joblib.parallel_config(_dask_backend(client)))
+            remote = client.submit(libraries, pure=False)  # also wakes an adaptive cluster
+            client.wait_for_workers(1, timeout=60)
+            versions = remote.result()
         else:
             stack.enter_context(joblib.parallel_config("loky", inner_max_num_threads=1))
 
         setup, files = None, {}
         if store:
-            versions = client.submit(libraries, pure=False).result() if cluster else libraries()
-            setup = package_source(), versions
+            setup = package_source(), versions if cluster else libraries()
             code = fingerprint((setup, trial)).digest
             keys = [fingerprint((code, sorted(point.items()))).digest for point in points]
             files = {(i, s): Path(store, keys[i][:32], f"{s}.pickle") for i, s in tasks}
         done = _load(files)
 
         todo = [task for task in tasks if task not in done]
-        parallel = joblib.Parallel(-1 if cluster else workers, return_as="generator_unordered")
         advance = stack.enter_context(_progress(len(tasks), len(done)))
-        calls = (joblib.delayed(_perform)(study, task, setup, bool(cluster)) for task in todo)
-        for task, rows in parallel(calls) if todo else ():
+        if cluster:
+            finished = _on_cluster(client, study, todo, setup)
+        else:
+            parallel = joblib.Parallel(workers, return_as="generator_unordered")
+            calls = (joblib.delayed(_perform)(task, study, setup) for task in todo)
+            finished = parallel(calls) if todo else iter(())
+        for task, rows in finished:
             done[task] = rows
             if store:
-                files[task].parent.mkdir(parents=True, exist_ok=True)
-                files[task].write_bytes(cloudpickle.dumps(rows))
+                _save(files[task], rows)
             advance()
 
     table = [{**points[i], "realisation": s - first, **row} for i, s in tasks for row in done[i, s]]
@@ -114,27 +123,52 @@ def _points(grid: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*axes)]
 
 
-def _dask_backend(client: Any) -> Any:
-    from joblib._dask import DaskDistributedBackend
+def _on_cluster(
+    client: Any, study: bytes, todo: list[Task], setup: tuple[str, str] | None
+) -> Iterator[tuple[Task, list[Row]]]:
+    """Trials as the workers finish them. They go in batches, since a Dask task costs 2 ms."""
+    waiting = deque(todo)
+    running = require("distributed", "cluster").as_completed(loop=client.loop)
+    while waiting or running.count():
+        slots = 2 * max(1, sum(client.nthreads().values()))
+        while waiting and running.count() < slots:
+            batch = [waiting.popleft() for _ in range(min(1000, max(1, len(waiting) // slots)))]
+            running.add(client.submit(_perform_batch, batch, study, setup, pure=False))
+        finished, left = next(running).result()
+        waiting.extendleft(reversed(left))
+        yield from finished
 
-    class Backend(DaskDistributedBackend):
-        """joblib waits for ever when Dask gives up on a trial that keeps killing its worker."""
 
-        def submit(self, func: Any, callback: Any) -> Any:
-            future = super().submit(func, callback)
-            future.add_done_callback(lambda f: f.exception() and callback(f.exception()))
-            return future
+def _perform_batch(
+    batch: list[Task], study: bytes, setup: tuple[str, str] | None
+) -> tuple[list[tuple[Task, list[Row]]], list[Task]]:
+    """Hand back what there is no time for, so that slow trials are shared out and saved early."""
+    finished, deadline = [], time.monotonic() + _BATCH_SECONDS
+    for task in batch:
+        finished.append(_perform(task, study, setup, on_cluster=True))
+        if time.monotonic() > deadline:
+            break
+    return finished, batch[len(finished) :]
 
-    return Backend(client=client)
+
+def _save(file: Path, rows: list[Row]) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(_sealed(file, cloudpickle.dumps(rows)))
 
 
-def _load(files: Mapping[tuple[int, int], Path]) -> dict[tuple[int, int], list[Row]]:
+def _load(files: Mapping[Task, Path]) -> dict[Task, list[Row]]:
     done = {}
     for task, file in files.items():
-        # A pickle ends with a stop mark, so a half-written one never loads.
-        with suppress(FileNotFoundError, EOFError, pickle.UnpicklingError):
-            done[task] = pickle.loads(file.read_bytes())
+        with suppress(FileNotFoundError):
+            content = file.read_bytes()
+            if content == _sealed(file, content[:-32]):
+                done[task] = pickle.loads(content)
     return done
+
+
+def _sealed(file: Path, pickled: bytes) -> bytes:
+    """Append a 32-byte digest. It covers the name too, so no trial passes for another."""
+    return pickled + hashlib.sha256(f"{file.parent.name}/{file.name}".encode() + pickled).digest()
 
 
 def _pack(study: object, modules: set[ModuleType]) -> bytes:
@@ -170,8 +204,8 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 
 
 def _perform(
-    study: bytes, task: tuple[int, int], setup: tuple[str, str] | None, on_cluster: bool
-) -> tuple[tuple[int, int], list[Row]]:
+    task: Task, study: bytes, setup: tuple[str, str] | None, on_cluster: bool = False
+) -> tuple[Task, list[Row]]:
     if setup and setup != (_LOADED_SOURCE, libraries()):
         raise RuntimeError(
             "A worker runs another version of deltapi or of a library than the study expects. "
@@ -190,6 +224,7 @@ def _perform(
         # A Dask worker's threads share one BLAS: restoring would unleash the other trials.
         if not on_cluster:
             pools.restore_original_limits()
+        hand_over_blas()
 
 
 def _rows(result: Any, point: Row) -> list[Row]:
