@@ -1,5 +1,6 @@
 """The regression checks go red when they should, and runs never harm what is kept."""
 
+import io
 import shutil
 import signal
 import subprocess
@@ -233,6 +234,50 @@ def test_the_command_fails_in_one_line(arguments, cause, capsys, tmp_path):
     assert main(["reproduce", "--out", str(tmp_path), *arguments]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def on_console(monkeypatch, encoding, *arguments):
+    """The exit status, stdout and stderr of a command whose streams have `encoding`."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding, write_through=True) for _ in range(2))
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        patch.setattr(sys, "stderr", err)
+        status = main(list(map(str, arguments)))
+    return status, out.buffer.getvalue().decode(encoding), err.buffer.getvalue().decode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("utf-8", ["δ-test", "Hénon", "λ̄1", "σr", " ± "]),
+        ("cp1252", ["delta-test", "Hénon", "lambdabar1", "sigmar", " ± "]),
+        ("ascii", ["delta-test", "Henon", "lambdabar1", "sigmar", " +/- "]),
+    ],
+)
+def test_the_scorecard_is_readable_on_any_console(monkeypatch, tmp_path, encoding, words):
+    monkeypatch.setattr(runs, "run", lambda n, folder, _: shutil.copytree(n.reference(), folder))
+    status, out, _ = on_console(monkeypatch, encoding, "reproduce", "--out", tmp_path / "雨")
+    assert status == 0
+    assert all(word in out for word in words)
+    header, _, *rows = out.replace("λ̄", "λ").split("\n\n")[1].splitlines()
+    assert {row.rindex(" ") + 1 for row in rows} == {header.index("allowed")}
+
+
+def test_an_error_is_readable_on_any_console(monkeypatch):
+    status, _, err = on_console(monkeypatch, "ascii", "accept", "Δµ≤5°č雨")
+    assert status == 1
+    assert r"No notebook 'Deltamu<=5degc\u96e8'" in err
+
+
+@pytest.mark.notebook
+def test_a_study_finishes_on_any_console(monkeypatch, tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    pd.DataFrame({"ΔT": x, "σ": x + 0.3 * noise}).to_csv(tmp_path / "t.csv", index=False)
+    options = ["--target", "σ", "--out", tmp_path / "out"]
+    status, out, _ = on_console(monkeypatch, "cp1252", "study", tmp_path / "t.csv", *options)
+    assert status == 0
+    assert "DeltaT" in out
+    assert "ΔT" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys):

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
+from deltapi.compendium import console
+
 _COMMANDS = {
     "reproduce": ("deltapi.compendium.reproduce", "rerun the papers and print the scorecard"),
     "study": ("deltapi.study.command", "analyse a file of your own and write a report"),
@@ -21,6 +23,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand. What the user can put right ends in one line, and no traceback."""
+    console.spell_out_missing_characters()
     try:
         _run(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:

@@ -4,7 +4,7 @@ import argparse
 import ast
 from pathlib import Path
 
-from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium import console, execute, results, runs, scorecard
 from deltapi.compendium.layout import notebooks
 
 
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"\nNotebooks, tables and figures are in {args.out}/\n")
     verdicts = scorecard.gather(args.out / str(notebook) for notebook in takes)
     if not verdicts.empty:
-        print(scorecard.as_text(verdicts, "simple"), end="")
+        print(scorecard.as_text(verdicts, "simple", console.printed), end="")
 
 
 def _value(text: str) -> object:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -40,9 +40,13 @@ def summary(verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def as_text(verdicts: pd.DataFrame, style: str) -> str:
-    """The summary as a table in one of tabulate's styles, and the count of numbers that agree."""
-    table = summary(verdicts).to_markdown(index=False, tablefmt=style, disable_numparse=True)
+def as_text(verdicts: pd.DataFrame, style: str, spell: Callable[[str], str] = str) -> str:
+    """The summary as a table in one of tabulate's styles, and the count of numbers that agree.
+
+    `spell` rewrites each cell before the columns are aligned.
+    """
+    cells = summary(verdicts).map(str).map(spell)
+    table = cells.to_markdown(index=False, tablefmt=style, disable_numparse=True)
     agreeing = (verdicts.verdict == AGREES).sum()
     return f"{table}\n\n{agreeing} of {len(verdicts)} published numbers are reproduced.\n"
 
