@@ -1,6 +1,8 @@
 """The regression checks go red when they should, and runs never harm what is kept."""
 
 import io
+import json
+import os
 import shutil
 import signal
 import subprocess
@@ -278,6 +280,19 @@ def test_a_study_finishes_on_any_console(monkeypatch, tmp_path):
     assert status == 0
     assert "DeltaT" in out
     assert "ΔT" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.notebook
+def test_a_users_own_kernel_does_not_replace_ours(tmp_path, monkeypatch):
+    (theirs := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    spec = {"argv": [str(tmp_path / "python")], "display_name": "theirs", "language": "python"}
+    (theirs / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    cell = "import os, sys\nprint(sys.executable, os.environ['GIVEN'], os.environ['JUPYTER_PATH'])"
+    notebook = execute.read(write_notebook(tmp_path, f"# %%\n{cell}\n").script)
+    done = execute.execute(notebook, {}, label="toy", cwd=tmp_path, environment={"GIVEN": "$a"})
+    assert done.cells[0].outputs[0].text == f"{sys.executable} $a {tmp_path}\n"
+    assert "GIVEN" not in os.environ
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys):

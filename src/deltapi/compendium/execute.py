@@ -7,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from deltapi._extras import require
 
@@ -70,26 +69,40 @@ def execute(
     for name in parameters:
         if name not in known:  # papermill would only warn, and run with the default.
             raise ValueError(f"{label} has no parameter {name!r}. It has: {', '.join(known)}.")
-    # The kernel inherits our environment; another backend would leave the notebook without plots.
+    # With the user's own backend the notebook would have no plots.
     variables = {"MPLBACKEND": "module://matplotlib_inline.backend_inline", **(environment or {})}
     if sys.stderr.isatty():
         variables["DELTAPI_TERMINAL"] = "1"  # Asks a long cell to draw its progress on stderr.
     try:
-        with mock.patch.dict(os.environ, variables):
-            executed = papermill.execute_notebook(
-                notebook,
-                None,
-                dict(parameters),
-                cwd=cwd,
-                progress_bar={"desc": label, "leave": False, "disable": None},
-                stderr_file=sys.stderr,
-                shutdown_kernel="immediate",
-                # Without this the kernel warns at each start that its loopback link is plain TCP.
-                extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
-            )
+        executed = papermill.execute_notebook(
+            notebook,
+            None,
+            dict(parameters),
+            cwd=cwd,
+            progress_bar={"desc": label, "leave": False, "disable": None},
+            stderr_file=sys.stderr,
+            kernel_manager_class=_kernel_manager(os.environ | variables),
+            shutdown_kernel="immediate",
+            # Without this the kernel warns at each start that its loopback link is plain TCP.
+            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+        )
     except papermill.PapermillExecutionError as error:
         raise NotebookError(label, error.ename, error.evalue) from error
     return _normalise(executed)
+
+
+def _kernel_manager(environment: Mapping[str, str]) -> type:
+    """A class that starts the kernel in this interpreter, with `environment`."""
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+
+    class Manager(AsyncKernelManager):
+        def start_kernel(self, *args: Any, **options: Any) -> Any:
+            # With no folder to search, "python3" is ipykernel's own, which runs sys.executable.
+            self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+            return super().start_kernel(*args, env=environment, **options)
+
+    return Manager
 
 
 def _normalise(notebook: Any) -> Any:
