@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 
 from deltapi import _style, compendium
 from deltapi._cli import main
-from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium import execute, reproduce, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 TOY = """\
@@ -293,6 +293,48 @@ def test_a_users_own_kernel_does_not_replace_ours(tmp_path, monkeypatch):
     done = execute.execute(notebook, {}, label="toy", cwd=tmp_path, environment={"GIVEN": "$a"})
     assert done.cells[0].outputs[0].text == f"{sys.executable} $a {tmp_path}\n"
     assert "GIVEN" not in os.environ
+
+
+TYPED = [  # the default, what is typed, and what the notebook gets
+    *[("[1, 2]", text, [100, 200]) for text in ("100,200", "[100, 200]", "(100, 200)", "100 200")],
+    ("[1, 2]", "100", [100]),
+    ("(1, 2)", "0.5", [0.5]),
+    ("[0.1]", "1e-3,0.2,", [0.001, 0.2]),
+    ("[]", "TAR1,TAR2", ["TAR1", "TAR2"]),
+    ("[]", "[Ikeda, 100 red]", ["Ikeda", "100 red"]),
+    ("[]", "Hénon", ["Hénon"]),
+    ("[]", "'a,b'", ["a,b"]),
+    ("[]", "rain[t-1],Q[t-2]", ["rain[t-1]", "Q[t-2]"]),
+    ("[]", "true,False", [True, False]),
+    ("[]", "(1, 2), (3, 4)", [[1, 2], [3, 4]]),
+    ("[1]", "", []),
+    ("[1]", "None", None),
+    ("None", "P,T", ["P", "T"]),
+    ("None", "[P]", ["P"]),
+    ("None", "station", "station"),
+    ("3", "1,2", [1, 2]),
+    ("3", "1_000", 1000),
+    ("True", "false", False),
+    ("False", "TRUE", True),
+    ("{}", "{'rain': (0, 1)}", {"rain": [0, 1]}),
+    ("'Q'", "flow, daily", "flow, daily"),
+    ("str(1)", "a,b.csv", "a,b.csv"),
+]
+
+
+@pytest.mark.notebook
+def test_parameters_arrive_as_they_are_meant(tmp_path, monkeypatch):
+    names = [f"p{i}" for i in range(len(TYPED))]
+    defaults, arguments = "", []
+    for name, (default, text, _) in zip(names, TYPED, strict=True):
+        defaults += f"{name} = {default}  # a remark\n"
+        arguments += ["-p", name, text]
+    cells = f'# %% tags=["parameters"]\n{defaults}\n# %%\nprint([{", ".join(names)}])\n'
+    notebook = write_notebook(tmp_path, cells)
+    monkeypatch.setattr(reproduce, "notebooks", lambda *_: [notebook])
+    assert main(["reproduce", "--out", str(tmp_path / "out"), *arguments]) == 0
+    (output,) = execute.read(tmp_path / "out" / "studies" / "toy" / "toy.ipynb").cells[-1].outputs
+    assert output.text == f"{[meant for *_, meant in TYPED]}\n"
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys):

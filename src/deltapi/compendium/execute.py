@@ -46,8 +46,10 @@ def edited(ipynb: Path) -> bool:
     return notebook.metadata.get("deltapi", {}).get("cells") != fingerprint(notebook)
 
 
-def parameter_names(notebook: Any) -> list[str]:
-    return list(require("papermill", "notebooks").inspect_notebook(notebook))
+def parameter_names(notebook: Any) -> dict[str, str]:
+    """The name of each parameter, with the source text of its default."""
+    found = require("papermill", "notebooks").inspect_notebook(notebook)
+    return {name: about["default"] for name, about in found.items()}
 
 
 def execute(

@@ -2,10 +2,13 @@
 
 import argparse
 import ast
+import re
 from pathlib import Path
 
 from deltapi.compendium import console, execute, results, runs, scorecard
 from deltapi.compendium.layout import notebooks
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,21 +33,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar=("NAME", "VALUE"),
-        help="set a parameter, such as -p n 1000, in each notebook that has it",
+        help="set a parameter, such as -p n 1000 or -p sizes 100,200, in each notebook that has it",
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    given = {name: _value(text) for name, text in args.parameters}
+    given = dict(args.parameters)
     takes = {n: execute.parameter_names(execute.read(n.script)) for n in notebooks(*args.names)}
     known = sorted(set().union(*takes.values()))
     for name in given:
         if name not in known:
             raise ValueError(f"No parameter {name!r}. Choose from: {', '.join(known)}.")
     args.out.mkdir(parents=True, exist_ok=True)
-    for notebook, names in takes.items():
+    for notebook, defaults in takes.items():
         folder = args.out / str(notebook)
-        parameters = {name: value for name, value in given.items() if name in names}
+        parameters = {
+            name: _value(given[name], defaults[name]) for name in given if name in defaults
+        }
         runs.run(notebook, folder, parameters)
         if not parameters and notebook.group != "benchmarks":
             for line in results.differences(folder, notebook.reference()):
@@ -55,9 +60,28 @@ def run(args: argparse.Namespace) -> None:
         print(scorecard.as_text(verdicts, "simple", console.printed), end="")
 
 
-def _value(text: str) -> object:
+def _value(text: str, default: str) -> object:
+    """What `text` means for a parameter whose default has the source `default`."""
+    value, usual = _literal(text), _literal(default)
+    # A comma may belong to a path or a column's name, so it never splits where text is expected.
+    if value == text and not isinstance(usual, str):
+        inner = re.sub(r"^\[(.*)\]$|^\((.*)\)$", r"\1\2", text.strip())
+        items = inner.split() if re.fullmatch(r"[\d.\s]+", inner) else inner.split(",")
+        if len(items) > 1 or inner != text.strip() or isinstance(usual, list):
+            return [_literal(item.strip()) for item in items if item.strip()]
+    return [value] if isinstance(usual, list) and not isinstance(value, list | None) else value
+
+
+def _literal(text: str) -> object:
     """A Python literal, or else the text itself."""
     try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return text
+        return _with_lists(ast.literal_eval(text))
+    except (ValueError, SyntaxError, TypeError):
+        return _WORDS.get(text.lower(), text)
+
+
+def _with_lists(value: object) -> object:
+    """papermill would pass on a tuple or a set as text."""
+    if isinstance(value, dict):
+        return {key: _with_lists(item) for key, item in value.items()}
+    return list(map(_with_lists, value)) if isinstance(value, list | tuple | set) else value
