@@ -1,5 +1,8 @@
 """The regression checks go red when they should, and runs never harm what is kept."""
 
+import io
+import json
+import os
 import shutil
 import signal
 import subprocess
@@ -15,7 +18,7 @@ from matplotlib.figure import Figure
 
 from deltapi import _style, compendium
 from deltapi._cli import main
-from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium import execute, reproduce, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 TOY = """\
@@ -233,6 +236,105 @@ def test_the_command_fails_in_one_line(arguments, cause, capsys, tmp_path):
     assert main(["reproduce", "--out", str(tmp_path), *arguments]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def on_console(monkeypatch, encoding, *arguments):
+    """The exit status, stdout and stderr of a command whose streams have `encoding`."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), encoding, write_through=True) for _ in range(2))
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        patch.setattr(sys, "stderr", err)
+        status = main(list(map(str, arguments)))
+    return status, out.buffer.getvalue().decode(encoding), err.buffer.getvalue().decode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("utf-8", ["δ-test", "Hénon", "λ̄1", "σr", " ± "]),
+        ("cp1252", ["delta-test", "Hénon", "lambdabar1", "sigmar", " ± "]),
+        ("ascii", ["delta-test", "Henon", "lambdabar1", "sigmar", " +/- "]),
+    ],
+)
+def test_the_scorecard_is_readable_on_any_console(monkeypatch, tmp_path, encoding, words):
+    monkeypatch.setattr(runs, "run", lambda n, folder, _: shutil.copytree(n.reference(), folder))
+    status, out, _ = on_console(monkeypatch, encoding, "reproduce", "--out", tmp_path / "雨")
+    assert status == 0
+    assert all(word in out for word in words)
+    header, _, *rows = out.replace("λ̄", "λ").split("\n\n")[1].splitlines()
+    assert {row.rindex(" ") + 1 for row in rows} == {header.index("allowed")}
+
+
+def test_an_error_is_readable_on_any_console(monkeypatch):
+    status, _, err = on_console(monkeypatch, "ascii", "accept", "Δµ≤5°č雨")
+    assert status == 1
+    assert r"No notebook 'Deltamu<=5degc\u96e8'" in err
+
+
+@pytest.mark.notebook
+def test_a_study_finishes_on_any_console(monkeypatch, tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    pd.DataFrame({"ΔT": x, "σ": x + 0.3 * noise}).to_csv(tmp_path / "t.csv", index=False)
+    options = ["--target", "σ", "--out", tmp_path / "out"]
+    status, out, _ = on_console(monkeypatch, "cp1252", "study", tmp_path / "t.csv", *options)
+    assert status == 0
+    assert "DeltaT" in out
+    assert "ΔT" in (tmp_path / "out" / "report.html").read_text("utf-8")
+
+
+@pytest.mark.notebook
+def test_a_users_own_kernel_does_not_replace_ours(tmp_path, monkeypatch):
+    (theirs := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    spec = {"argv": [str(tmp_path / "python")], "display_name": "theirs", "language": "python"}
+    (theirs / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    cell = "import os, sys\nprint(sys.executable, os.environ['GIVEN'], os.environ['JUPYTER_PATH'])"
+    notebook = execute.read(write_notebook(tmp_path, f"# %%\n{cell}\n").script)
+    done = execute.execute(notebook, {}, label="toy", cwd=tmp_path, environment={"GIVEN": "$a"})
+    assert done.cells[0].outputs[0].text == f"{sys.executable} $a {tmp_path}\n"
+    assert "GIVEN" not in os.environ
+
+
+TYPED = [  # the default, what is typed, and what the notebook gets
+    *[("[1, 2]", text, [100, 200]) for text in ("100,200", "[100, 200]", "(100, 200)", "100 200")],
+    ("[1, 2]", "100", [100]),
+    ("(1, 2)", "0.5", [0.5]),
+    ("[0.1]", "1e-3,0.2,", [0.001, 0.2]),
+    ("[]", "TAR1,TAR2", ["TAR1", "TAR2"]),
+    ("[]", "[Ikeda, 100 red]", ["Ikeda", "100 red"]),
+    ("[]", "Hénon", ["Hénon"]),
+    ("[]", "'a,b'", ["a,b"]),
+    ("[]", "rain[t-1],Q[t-2]", ["rain[t-1]", "Q[t-2]"]),
+    ("[]", "true,False", [True, False]),
+    ("[]", "(1, 2), (3, 4)", [[1, 2], [3, 4]]),
+    ("[1]", "", []),
+    ("[1]", "None", None),
+    ("None", "P,T", ["P", "T"]),
+    ("None", "[P]", ["P"]),
+    ("None", "station", "station"),
+    ("3", "1,2", [1, 2]),
+    ("3", "1_000", 1000),
+    ("True", "false", False),
+    ("False", "TRUE", True),
+    ("{}", "{'rain': (0, 1)}", {"rain": [0, 1]}),
+    ("'Q'", "flow, daily", "flow, daily"),
+    ("str(1)", "a,b.csv", "a,b.csv"),
+]
+
+
+@pytest.mark.notebook
+def test_parameters_arrive_as_they_are_meant(tmp_path, monkeypatch):
+    names = [f"p{i}" for i in range(len(TYPED))]
+    defaults, arguments = "", []
+    for name, (default, text, _) in zip(names, TYPED, strict=True):
+        defaults += f"{name} = {default}  # a remark\n"
+        arguments += ["-p", name, text]
+    cells = f'# %% tags=["parameters"]\n{defaults}\n# %%\nprint([{", ".join(names)}])\n'
+    notebook = write_notebook(tmp_path, cells)
+    monkeypatch.setattr(reproduce, "notebooks", lambda *_: [notebook])
+    assert main(["reproduce", "--out", str(tmp_path / "out"), *arguments]) == 0
+    (output,) = execute.read(tmp_path / "out" / "studies" / "toy" / "toy.ipynb").cells[-1].outputs
+    assert output.text == f"{[meant for *_, meant in TYPED]}\n"
 
 
 def test_a_missing_extra_names_its_install_command(monkeypatch, capsys):
