@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from deltapi import embed
 from deltapi.study.reading import read_table
 
 RNG = np.random.default_rng(0)
@@ -285,12 +286,22 @@ def test_parquet(tmp_path):
         same(read_table(tmp_path / "table.parquet"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["Q [m³/s]", "T °C", "Größe", "µ", "‰"])
+def test_windows_text(tmp_path, encoding, name):
+    expected = CLEAN.rename(columns={"Q": name})
+    expected.to_csv(path := tmp_path / "table.csv", encoding=encoding, lineterminator="\r\n")
+    same(table := read_table(path), expected)
+    assert any("1252" in note for note in table.attrs["notes"]) == (encoding == "cp1252")
+
+
 def test_another_encoding_is_named(tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text("Größe,y\n1,2\n3,4", encoding="cp1252")
-    with pytest.raises(ValueError, match="encoding="):
-        read_table(path)
-    assert list(read_table(path, encoding="cp1252")) == ["Größe", "y"]
+    path.write_text("Ťažba,y\n1,2\n3,4", encoding="cp1250")
+    for options in ({}, {"encoding": "utf-8"}, {"encoding": "no such"}):
+        with pytest.raises(ValueError, match="encoding="):
+            read_table(path, **options)
+    assert list(read_table(path, encoding="cp1250")) == ["Ťažba", "y"]
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):
@@ -298,3 +309,265 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(10**9 + 1)
     with pytest.raises(ValueError, match="limit of 1,000 MB"):
         read_table(path)
+
+
+def series(step, count=60, start="2019-12-20"):
+    times = pd.date_range(start, periods=count, freq=step)
+    return pd.DataFrame({"x": np.random.default_rng(1).normal(size=count).round(2)}, times)
+
+
+def lines(table, form):
+    return "".join(
+        f"{time:{form}}".format(x=x, n=n) + "\n" for n, (time, x) in enumerate(table.x.items(), 1)
+    )
+
+
+def on_its_clock(table, expected):
+    same(table, expected)
+    assert len(embed(table, target=expected.columns[-1], lags=2)[1]) == len(expected) - 2
+
+
+@pytest.mark.parametrize(
+    ("step", "names", "form"),
+    [
+        ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
+        ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
+        ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
+        ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
+        ("D", "date,year,month,day,DOY,x", "%F,%Y,%m,%d,%j,{x}"),
+        ("D", "year,month,day,jday,x", "%Y,%m,%d,%j,{x}"),
+        ("D", "AAAAMMJJ;x", "%Y%m%d;{x}"),
+        ("D", '"","date","x"', '"{n}",%F,{x}'),
+        ("MS", "an,mois,x", "%Y,%m,{x}"),
+        ("h", "MESS_DATUM;x", "%Y%m%d%H;{x}"),
+        ("h", "Datum;Std;x", "%d.%m.%Y;%H;{x}"),
+        ("h", "#YY MM DD hh mm x\n#yr mo dy hr mn m/s", "%Y %m %d %H 00 {x}"),
+        ("10min", "yr,mon,dd,h,min,x", "%Y,%m,%d,%H,%M,{x}"),
+        ("10min", "YY MM DD hh mm x", "%Y %m %d %H %M {x}"),
+        ("30min", "TIMESTAMP_START,TIMESTAMP_END,x", "%Y%m%d%H%M,%Y%m%d%H15,{x}"),
+        ("h", "TOA5,CR1000,1234\nTIMESTAMP,RECORD,x\nTS,RN,volts\n,,Avg", "%F %T,{n},{x}"),
+        ("h", "No.,Time,x", "{n},%F %T,{x}"),
+    ],
+)
+def test_stamps_parts_and_counters_are_no_columns(read, step, names, form):
+    expected = series(step)
+    on_its_clock(read(f"{names}\n{lines(expected, form)}"), expected)
+
+
+@pytest.mark.parametrize(
+    ("step", "names", "form", "time"),
+    [
+        ("D", "Jahr,Monat,Tag", "%Y,%m,%d", "Jahr,Monat,Tag"),
+        ("D", "Tag,Monat,Jahr", "%d,%m,%Y", "Tag,Monat,Jahr"),
+        ("D", "päivä,kk,vuosi", "%d,%m,%Y", "vuosi,kk,päivä"),
+        ("D", "rok,den", "%Y,%j", "rok,den"),
+        ("10min", "a,b,c,d,e", "%Y,%b,%d,%H,%M", "a,b,c,d,e"),
+        ("h", "pvm,klo", "%F,%H", "pvm,klo"),
+        ("h", "a,b,c,klo", "%Y,%m,%d,%H:%M", "a,b,c,klo"),
+    ],
+)
+def test_time_takes_parts_under_any_names(read, step, names, form, time):
+    expected = series(step)
+    content = f"{names},x\n{lines(expected, form + ',{x}')}"
+    on_its_clock(read(content, time=time.split(",")), expected)
+
+
+def test_parts_in_the_wrong_order_are_refused(read):
+    with pytest.raises(ValueError, match="Line 2: '20 12 2019'.*the year first"):
+        read("a,b,c,x\n" + lines(series("D"), "%d,%m,%Y,{x}"), time=["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("y,m,d\n2001,3,4\n2001,1,9\n2001,7,2\n2001,2,5", ["y", "m", "d"]),
+        ("date,h\n2020-01-01,3\n2020-01-02,4\n2020-01-03,5", ["h"]),
+        ("date,mm,NO\n2020-01-01,0,7\n2020-01-02,0,3\n2020-01-03,0,4", ["mm", "NO"]),
+        ("date,hour,x\n2020-01-01,14,1\n2020-01-02,9,2\n2020-01-03,16,3", ["hour", "x"]),
+        ("date,site,x\n2020-01-01,1,1\n2020-01-01,2,2\n2020-01-02,1,3", ["site", "x"]),
+        ("date,sown\n2020-01-01,2019-03-01\n2020-01-02,2019-06-09", ["sown"]),
+        ("date,flag,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,EST,2", ["flag", "x"]),
+        ("gauge,x\n20100101,1\n20100102,2\n20100103,3", ["gauge", "x"]),
+    ],
+)
+def test_measurements_that_resemble_the_time_stay(read, content, names):
+    assert list(read(content)) == names
+
+
+def test_what_repeats_the_time_is_named_and_can_be_kept(read):
+    content = "id,date,year,x\n" + lines(series("D"), "{n},%F,%Y,{x}")
+    assert "counts the rows: 'id', 'year'." in read(content).attrs["notes"][-1]
+    assert list(read(content, text=["id", "year"])) == ["id", "year", "x"]
+    assert list(read(content, time=False)) == ["id", "date", "year", "x"]
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "",
+        "Thame at Wheatley\n\n",
+        "station,Thame\nelevation,230\n",
+        "file,timestamp,2015-11-04T12:13:48\nstation,id,39105\nstation,name,Thame\n"
+        "dataType,period,Day\ndataType,measurementType,Mean\ndata,last,2014-09-30\n",
+    ],
+)
+@pytest.mark.parametrize("form", ["%F,{x}", "%Y%m%d,{x}"])
+def test_metadata_are_no_names(read, preamble, form):
+    expected = series("D", 400)
+    with pytest.warns(UserWarning, match="no column names"):
+        table = read(
+            preamble + lines(expected, form) + f"{pd.Timestamp('2021-01-23'):{form[:-4]}},,M"
+        )
+    on_its_clock(table[:-1], expected.set_axis(["column 2"], axis=1))
+    assert len(table) == 401
+
+
+@pytest.mark.filterwarnings("ignore:The file has no column names")
+def test_a_file_without_names(read):
+    expected = series("D")
+    table = read(lines(expected, "01013500 %Y %m %d {x}"))
+    same(table[["column 5"]], expected.set_axis(["column 5"], axis=1))
+    assert list(table) == ["column 1", "column 5"]
+    assert read("site,Thame\nriver,Thames\n1,2\n3,4", header=0).shape == (2, 2)
+    with pytest.raises(ValueError, match="Line 4 has more cells"):
+        read("1,2\n3,4\n5,6\n7,8,9")
+
+
+@pytest.mark.parametrize("mark", ["", "# "])
+def test_a_legend_above_commented_names(read, mark):
+    legend = ["BRON: KNMI", "", "YYYYMMDD = Datum (YYYY=jaar, MM=maand, DD=dag), UT", "x = in 0.1"]
+    top = "".join(f"{mark}{line}\n" for line in legend) + f"\n# STN,YYYYMMDD,   HH,    x\n{mark}\n"
+    rows = [
+        f"  260,202001{day:02},{hour:5},{hour % 7:5}" for day in (1, 2) for hour in range(1, 25)
+    ]
+    expected = pd.DataFrame({"STN": 260, "x": np.tile(np.arange(1, 25) % 7, 2)})
+    times = pd.date_range("2020-01-01 01:00", periods=48, freq="h")
+    on_its_clock(read(top + "\n".join(rows)), expected.set_axis(times))
+
+
+MONTHLY = series("MS", 60, "1990-01-01").set_axis(["value"], axis=1)
+MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
+
+
+def by_year(values=MONTHLY.value, annual=False):
+    rows = [[*row, *[row.mean()] * annual] for row in np.reshape(values.to_numpy(), (-1, 12))]
+    return "".join(f" {y}{''.join(f'{v:8.2f}' for v in row)}\n" for y, row in enumerate(rows, 1990))
+
+
+@pytest.mark.filterwarnings("ignore:The file has no column names", "ignore:Columns 'column 2'")
+@pytest.mark.parametrize(
+    "content",
+    [
+        by_year(),
+        by_year(annual=True),
+        f" 1990 1994\n{by_year()}  -99.99\n Index 3.4 from CPC\n 1981-2010 base\n https://a.b/c",
+        f"Year {MONTHS}\n{by_year()}",
+        f"      {MONTHS}\n{by_year()}",
+        f"Mean temperature\n\n   {MONTHS.upper()} YEAR\n{by_year(annual=True)}",
+        re.sub(" +", ",", f"Year {MONTHS} J-D\n{by_year(annual=True)}").replace("\n,", "\n"),
+        f"Jahr Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez\n{by_year()}",
+        f"year 1 2 3 4 5 6 7 8 9 10 11 12 ann\n{by_year(annual=True)}",
+    ],
+    ids=range(9),
+)
+def test_months_side_by_side_are_one_series(read, content):
+    on_its_clock(read(content), MONTHLY)
+
+
+def test_months_before_and_after_the_record_are_left_out(read):
+    values = MONTHLY.value.copy()
+    values.iloc[[0, 1, 30, 59]] = -99.99
+    with pytest.warns(UserWarning, match="-99.99"):
+        table = read(f"Year {MONTHS}\n{by_year(values)}")
+    same(table, values.replace(-99.99, np.nan)[2:-1].to_frame())
+    assert "Left out 3 empty months" in table.attrs["notes"][-1]
+
+
+def test_an_unfinished_year_keeps_its_months_in_place(read):
+    content = f"Year {MONTHS} ann\n{by_year(annual=True)}"
+    same(read(content[: -9 - 32] + " " * 32 + content[-9:]), MONTHLY[:-4])
+    assert read(content, time="Year").shape == (5, 13)
+
+
+def test_months_of_several_stations_keep_their_station(read):
+    rows = [f"{site}{row}\n" for site in "ab" for row in by_year().splitlines()]
+    with pytest.warns(UserWarning, match="out of order"):
+        table = read(f"site year {MONTHS}\n{''.join(rows)}")
+    same(table[table.site == "b"][["value"]], MONTHLY)
+
+
+@pytest.mark.parametrize("second", ["12:54:46", "12:00:00"])
+def test_a_loggers_events_are_no_readings(read, second):
+    expected = series("h", start="2016-06-21 12:00")
+    expected.iloc[-1] = np.nan  # on the clock, so it stays
+    first, rest = lines(expected, "{n},%F %T,{x},").split("\n", 1)
+    event = f"2,2016-06-21 {second},,Logged"
+    table = read(f'"Plot Title: 1"\n"#","Date Time, GMT-04:00",x,Coupler\n{first}\n{event}\n{rest}')
+    same(table, expected)
+    assert "off the clock on line 4" in table.attrs["notes"][-2]
+    assert "'Coupler'" in table.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize(
+    ("names", "form"),
+    [
+        ("datetime\ttz_cd\tx\n20d\t6s\t14n", "%F %H:%M\t%Z\t{x}"),
+        ("Date,Time,Time Zone,x", "%m/%d/%Y,%H:%M,%Z,{x}"),
+        ("time,x", "%F %H:%M %Z,{x}"),
+        ("time,x", "%m/%d/%Y %I:%M %p %z,{x}"),
+    ],
+)
+@pytest.mark.parametrize("zone", ["America/New_York", "America/Los_Angeles", "Europe/Berlin"])
+def test_times_across_the_autumn_clock_change(read, names, form, zone):
+    expected = series("h", 300, "2020-10-24 00:00Z")
+    on_its_clock(read(f"{names}\n{lines(expected.tz_convert(zone), form)}"), expected)
+
+
+def test_an_unknown_zone_is_named(read):
+    with pytest.raises(ValueError, match="Line 3: 'XYZ' in column 'tz_cd'"):
+        read("time,tz_cd,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,XYZ,2")
+
+
+@pytest.mark.parametrize("step", ["D", "7D", "MS"])
+def test_days_with_summer_offsets_stay_days(read, step):
+    expected = series(step, start="2020-03-01")
+    content = expected.tz_localize("Europe/Berlin").to_csv(index_label="t")
+    on_its_clock(read(content), expected)
+
+
+def test_drifted_times_are_rounded(tmp_path):
+    pytest.importorskip("openpyxl")
+    pytest.importorskip("python_calamine")
+    expected = series("h")
+    drifted = expected.set_axis(expected.index - pd.to_timedelta(np.arange(60) // 20, "ms"))
+    drifted.to_excel(tmp_path / "book.xlsx", index_label="time")
+    on_its_clock(table := read_table(tmp_path / "book.xlsx"), expected)
+    assert "rounded" in table.attrs["notes"][-1]
+
+
+@pytest.mark.parametrize("step", ["1ms", "100ms", "1500ms", "60100ms"])
+def test_true_fractions_of_a_second_stay(read, step):
+    expected = series(step)
+    on_its_clock(read("time,x\n" + lines(expected, "%F %T.%f,{x}")), expected)
+
+
+@pytest.mark.parametrize("index", [CLEAN.index, CLEAN.index.date, CLEAN.index.strftime("%F")])
+def test_an_unnamed_parquet_index_of_dates_is_the_time(tmp_path, index):
+    pytest.importorskip("pyarrow")
+    expected = CLEAN.set_axis(pd.Index(index).rename(None)).rename(columns={"rain": "time"})
+    expected.to_parquet(tmp_path / "table.parquet")
+    same(read_table(tmp_path / "table.parquet"), expected.set_axis(CLEAN.index))
+
+
+def test_an_unnamed_parquet_index_of_integers_is_left_out(tmp_path):
+    pytest.importorskip("pyarrow")
+    CLEAN.reset_index().set_axis(np.arange(40) ** 2).to_parquet(tmp_path / "table.parquet")
+    same(table := read_table(tmp_path / "table.parquet"))
+    assert "Left out the index" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("name", ["Min River", "Max Planck", "Mean Creek", "Count's Brook"])
+@pytest.mark.parametrize("margin", ["", ","])
+def test_a_last_name_like_a_summary_is_data(read, name, margin):
+    rows = ["river,x", "Nile,1.5", "Po,2.5", f"{name},3.5", "Mean,2.5", "Total (all),7.5"]
+    assert read("".join(f"{margin}{row}\n" for row in rows)).x.tolist() == [1.5, 2.5, 3.5]

@@ -54,9 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = reading.add_argument
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--text", **names, help="columns to keep as text")
-    add("--header", type=int, metavar="LINE", help="the line that holds the column names")
+    add("--header", type=int, metavar="LINE", help="the line of the column names, 0 for none")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
-    add("--encoding", metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--encoding", metavar="NAME", help="such as cp1251 (default: UTF-8, UTF-16 or cp1252)")
 
 
 def run(args: argparse.Namespace) -> None:

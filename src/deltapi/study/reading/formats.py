@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import charset_normalizer
 import pandas as pd
 
 from deltapi._extras import require
@@ -12,13 +13,14 @@ from deltapi.study.reading.values import Marks
 
 MAX_MEGABYTES, MAX_EXCEL_MEGABYTES = 1000, 100
 EXCEL = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_cells(
     path: Path,
     header: int | None,
     sheet: str | None,
-    encoding: str,
+    encoding: str | None,
     decimal: str | None,
     notes: Notes,
 ) -> tuple[pd.DataFrame, Marks]:
@@ -28,26 +30,38 @@ def read_cells(
     if path.stat().st_size > limit * 10**6:
         raise ValueError(f"{path.name} is larger than the limit of {limit:,} MB.")
     if suffix in (".parquet", ".pq"):
-        return _parquet(path), Marks(decimal, set(), ",")
+        return _parquet(path, notes), Marks(decimal, set(), ",")
     if suffix in EXCEL:
         return parse(_sheet_as_text(path, sheet, notes), ["\t"], header, decimal, notes)
+    if not encoding:
+        # Ranked as prose, a table in UTF-8 can lose to cp1252, so the first that decodes is taken.
+        matches = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=100)
+        fitting = [name for match in matches for name in match.could_be_from_charset]
+        if (encoding := min(fitting, key=ENCODINGS.index, default="utf_8")) == "cp1252":
+            notes.add("The text is read as Windows-1252. If letters look wrong, pass encoding=.")
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
-    except UnicodeError as error:
+    except (UnicodeError, LookupError) as error:
         raise ValueError(
-            f"{path.name} is not {encoding} text. Save it as UTF-8, or pass its encoding, "
-            'such as encoding="cp1252" or encoding="utf-16".'
+            f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding=."
         ) from error
     return parse(text, SEPARATORS, header, decimal, notes)
 
 
-def _parquet(path: Path) -> pd.DataFrame:
+def _parquet(path: Path, notes: Notes) -> pd.DataFrame:
     require("pyarrow", "notebooks")
-    table = pd.read_parquet(path)
-    if isinstance(table.index, pd.PeriodIndex):
-        table = table.to_timestamp()
-    if isinstance(table.index, pd.DatetimeIndex) or any(table.index.names):
-        table = table.reset_index(names=[name or "time" for name in table.index.names])
+    table = pd.read_parquet(path).rename(columns=str)
+    table = table.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table
+    if table.index.name or not isinstance(table.index, pd.RangeIndex):
+        names = [name or f"__index_level_{i}__" for i, name in enumerate(table.index.names)]
+        table = table.reset_index(names=[f"{n} (index)" if n in table else str(n) for n in names])
+    for name in table.filter(like="__index_level_"):  # as pandas stores an index without a name
+        if table[name].dtype.kind in "iu":
+            notes.add("Left out the index, which has no name and only numbers the rows.")
+            del table[name]
+        else:
+            usual = "time" if is_value(table[name].iloc[0]) and "time" not in table else "index"
+            table = table.rename(columns={name: name if usual in table else usual})
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 

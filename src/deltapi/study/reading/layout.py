@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable
-from itertools import zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import multimode
 from typing import NamedTuple
 
@@ -12,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from deltapi.study.reading.notes import Notes
-from deltapi.study.reading.times import CLOCK, DATE, TIME_NAME
+from deltapi.study.reading.stamps import CLOCK, DATE
+from deltapi.study.reading.timeline import first_month
+from deltapi.study.reading.times import COMPACT, DATE_NAME, TIME_NAME
 from deltapi.study.reading.values import MISSING, QUANTITY, Marks, proven_marks
 
 HEAD, TAIL = 300, 50  # how many lines at each end are inspected; pandas parses the rest
@@ -22,8 +23,12 @@ _INEXACT = pd.__version__.startswith(("2.", "3.0."))
 EXACT_FLOATS = {"float_precision": "round_trip"} if _INEXACT else {}
 
 # Not a comment: a spreadsheet error, or a first cell such as #1.
-COMMENT = re.compile(r"\n *#(?!(?:N/A|DIV/0!|[A-Z]+[!?])(?!\w)|\w+[,;\t|])[^\n]*")
-SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|avg|min|max|count)\b.*|.*:", re.I)
+COMMENT = re.compile(r" *#(?!(?:N/A|DIV/0!|[A-Z]+[!?])(?!\w)|\w+[,;\t|])")
+SUMMARY = re.compile(
+    r"(grand )?totals?\b.*|.*:|(sum|summe|mean|average|avg|min|max|count)\b"
+    r"(\W*(of|over|all|values?)\b.*|\W*[(\d].*|\W*)",
+    re.I,
+)
 UNIT = re.compile(
     r"[\[(].*[\])]|[-=_ ]+|\d+[sdn]|1|units?:?|utc|[ymdh]{2,4}([-./: ]+[ymdhs]{2,4})*|deg.*"
     r"|[^\s\[(_]*[°%/²³][^\s\[(]*|[kcmµnh]?(m|g|s|l|pa|w|v|j|hz|bar)([ .]?[a-z]*\^?-?\d)*"
@@ -41,6 +46,7 @@ class Layout(NamedTuple):
     width: int
     numeric: set[int]  # the columns of numbers or times
     headers: list[int]  # the lines that could hold the names
+    commented: Rows  # and the comments that could, as numpy.savetxt writes them
 
 
 def is_value(cell: object) -> bool:
@@ -73,7 +79,7 @@ def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell.lower() not in MISSING]
 
 
-def _layout(lines: list[str], separator: str) -> Layout | None:
+def _layout(lines: list[str], comments: dict[int, str], separator: str) -> Layout | None:
     """How the first lines look when split at `separator`, or None if they hold no table."""
     rows = _split(lines, separator)
     valued = [cells for cells in rows.values() if any(map(is_value, cells))]
@@ -92,69 +98,81 @@ def _layout(lines: list[str], separator: str) -> Layout | None:
         return is_value(telling[0]) if telling else not dashes
 
     data = [line for line, cells in rows.items() if is_data(cells) and len(cells) >= min(width, 2)]
-    # A title may be a lone year or date: rows of data come in runs.
-    order, found = list(rows), set(data)
+    # A title may be a year, a date or a span of years: rows of data come in runs, and are as wide.
+    order, found = list(rows), {n for n in data if separator != " " or 3 * len(rows[n]) > width}
     runs = (line for i, line in enumerate(order) if found.issuperset(order[i : i + 2]))
     start = next(runs, data[0] if data else 0)
     data = [line for line in data if line >= start]
-    used = sum(map(any, columns))
-    names = {
-        line: sum(map(bool, cells))
-        for line, cells in rows.items()
-        if line < start
-        and used <= len(cells)
-        and (len(cells) <= width or not separator.isspace() or separator == "\t")
-    }
+    above = {line: cells for line, cells in rows.items() if line < start}
+    for cells in above.values():
+        if len(cells) == width - 1 and first_month(cells) == 0:  # the years often have no name
+            cells.insert(0, "")
+    used, widest = sum(map(any, columns)), width if separator in (" ", "  ") else np.inf
+    names = {n: sum(map(bool, cells)) for n, cells in above.items() if used <= len(cells) <= widest}
     needed = max(min(used, max(names.values(), default=0)), used - 1)
     headers = [line for line, count in names.items() if count >= needed]
-    return Layout(separator, rows, data, width, numeric, headers) if data else None
+    last = [n for n in comments if max(above, default=0) < n < start and comments[n]][:-3:-1]
+    remarks = (row for n in last for row in _split([comments[n]], separator, n).items())
+    commented = dict(takewhile(lambda row: len(row[1]) == width, remarks))
+    return Layout(separator, rows, data, width, numeric, headers, commented) if data else None
+
+
+def _is_units(cells: list[str]) -> bool:
+    units = [bool(UNIT.fullmatch(cell) or is_value(cell)) for cell in cells if cell]
+    return 2 * sum(units) >= len(units)
+
+
+def _is_title(cells: list[str]) -> bool:
+    return any(is_value(cell) or re.search(":| = |( .*){4}", cell) for cell in cells)
 
 
 def _header(layout: Layout) -> int:
     """The line of the column names, as against titles above it and units below it, or 0."""
-    rows, lines = layout.rows, list(layout.headers)
-
-    def mostly(test: Callable[[str], object], line: int) -> bool:
-        cells = [cell for cell in rows[line] if cell]
-        return 2 * sum(bool(test(cell)) for cell in cells) >= len(cells)
-
-    def names_time(line: int) -> bool:
-        return any(map(TIME_NAME.search, rows[line]))
-
-    def is_title(line: int) -> bool:
-        return any(is_value(c) or ":" in c or c.count(" ") > 3 for c in rows[line])
-
-    if not all(map(is_title, lines)):  # a row such as "Ice,0.5" is data, not names
-        lines = [n for n in lines if names_time(n) or not any(map(is_value, rows[n]))]
-    while len(lines) > 1 and not is_title(lines[-2]):
-        upper, lower = lines[-2:]
-        if names_time(lower) and not names_time(upper):
-            break
-        if mostly(UNIT.fullmatch, lower) or mostly(is_value, lower):
-            lines.pop()
-        elif upper == lower - 1:
+    rows, lines = layout.rows, layout.headers
+    timed = {n for n in lines if any(map(TIME_NAME.search, rows[n]))}
+    sure = {n for n in timed if any(map(DATE_NAME.fullmatch, rows[n])) and not _is_title(rows[n])}
+    titles = {n for n in lines if _is_title(rows[n])}
+    if layout.commented and titles.issuperset(lines):
+        (lower, cells), (upper, above) = (end(layout.commented.items()) for end in (max, min))
+        units = any(map(UNIT.fullmatch, cells)) and any(map(TIME_NAME.fullmatch, above))
+        return upper if units else lower
+    # Above dates, a key with its value is no row of data, and the names do not come before it.
+    keyed = [n for n in lines[1:] if [*map(is_value, filter(None, rows[n]))][-2:] == [False, True]]
+    keyed = [n for n in keyed if not TIME_NAME.fullmatch(rows[n][0])]
+    first = rows[layout.data[0]][0]
+    if keyed and not sure and (DATE.fullmatch(first) or re.fullmatch(COMPACT, first)):
+        lines = [n for n in lines if n > keyed[-1]]
+    if not titles.issuperset(lines):  # a row such as "Ice,0.5" is data, not names
+        lines = [n for n in lines if n in timed or not any(map(is_value, rows[n]))]
+    for lower, upper in pairwise(reversed(lines)):
+        if upper in titles or (lower in timed and upper not in timed):
+            return lower
+        if _is_units(rows[lower]) or (upper in sure and upper == lower - 1 and lower not in timed):
+            continue
+        if upper == lower - 1:
             raise ValueError(
                 f"Lines {upper} and {lower} could both hold the column names. "
-                f"Pass header={upper} or header={lower}."
+                f"Pass header={upper} or header={lower}, or header=0 if neither does."
             )
-        else:
-            break
-    return lines[-1] if lines else 0
+        return lower
+    return lines[0] if lines else 0
 
 
 def _footer(lines: list[str], layout: Layout) -> list[int]:
     """Closing lines that hold remarks or totals."""
-    first = max(len(lines) - TAIL, layout.data[0])
-    labels = {layout.rows[line][0] for line in layout.data[: len(layout.data) // 2]} - {""}
+    early = layout.data[: (len(layout.data) + 1) // 2]
+    labels = {cell for line in early for cell in [*filter(None, layout.rows[line])][:1]}
+    counted = all(map(is_value, _filled([*labels])))  # else "Min River" may be one more label
     footer: list[int] = []
-    for line in range(len(lines), first, -1):
+    for line in range(len(lines), max(len(lines) - TAIL, layout.data[0]), -1):
         for cells in _split([lines[line - 1]], layout.separator).values():
-            filled = _filled(cells)
-            summary = filled and SUMMARY.fullmatch(filled[0]) and filled[0] not in labels
-            prose = filled and not is_value(filled[0]) and all(map(is_value, labels - MISSING))
-            remark = filled and not any(map(is_value, cells)) and filled[0] not in labels
-            in_quotes = lines[line - 1].count('"') % 2
-            if in_quotes or not (summary or remark or (prose and len(cells) != layout.width)):
+            first, values = [*_filled(cells), ""][0], sum(map(is_value, cells))
+            word, misfit = bool(first) and not is_value(first), len(cells) != layout.width
+            summary = (SUMMARY.match if counted else SUMMARY.fullmatch)(first)
+            remark = word and first not in labels and (summary or not values or counted and misfit)
+            if counted and layout.separator == " " and layout.width > 2:  # prose splits anyhow
+                remark = remark or (misfit and values < 2) or (word and 3 * values < len(cells))
+            if not remark or lines[line - 1].count('"') % 2:
                 return footer
             footer.insert(0, line)
     return footer
@@ -163,50 +181,43 @@ def _footer(lines: list[str], layout: Layout) -> list[int]:
 def parse(
     text: str, separators: list[str], header: int | None, decimal: str | None, notes: Notes
 ) -> tuple[pd.DataFrame, Marks]:
-    lines = text.rstrip("\n").split("\n")
-    comments = {
-        number: line
-        for number, line in enumerate(lines, 1)
-        if "#" in line and number != header and COMMENT.match("\n" + line)
-    }
-    for number in comments:
-        lines[number - 1] = ""
+    lines, comments = text.rstrip("\n").split("\n"), {}
+    for number, line in enumerate(lines, 1):
+        if "#" in line and number != header and COMMENT.match(line):
+            comments[number], lines[number - 1] = line.lstrip("# "), ""
     preamble = next((i for i, line in enumerate(lines) if line.strip()), 0)
     head = lines[: max(preamble, header or 0) + HEAD]
-    layouts = [found for s in {*separators, SEPARATORS[-1]} if (found := _layout(head, s))]
+    layouts = [found for s in {*separators, "\x1f"} if (found := _layout(head, comments, s))]
     if not layouts:
         raise ValueError("The file holds no table of numbers.")
     most = max(len(found.data) for found in layouts)
     layout = min(
         (found for found in layouts if 2 * len(found.data) >= most),
-        key=lambda found: (not found.headers, SEPARATORS.index(found.separator)),
+        key=lambda found: (not (found.headers or found.commented), SEPARATORS.index(found[0])),
     )
     separator, rows, start = layout.separator, layout.rows, layout.data[0]
 
-    if header is not None and header not in rows:
+    if header and header not in rows:
         raise ValueError(f"header={header}, but line {header} holds no column names.")
-    header = header or _header(layout)
-    if header:
-        names = rows[header]
+    line_above = rows.get(max((n for n in rows if n < start), default=0), [])
+    unfit = header is None and not layout.headers and not _is_title(line_above)
+    header = _header(layout) if header is None else header
+    if names := (rows | layout.commented).get(header, []):
         start = next((n for n in rows if n > header and (n >= start or _has_number(rows[n]))), 0)
         if not start:
             raise ValueError(f"There are no rows below the column names on line {header}.")
-    elif (above := min(rows)) < start:
+    elif unfit and len(line_above) >= max(2, layout.width / 2):
         raise ValueError(
             f"Line {start} has {len(rows[start])} cells, but no line above it has as many names. "
-            "Give each column one name, or pass its line as header=."
+            "Give each column one name, or pass its line as header=, or header=0 for no names."
         )
-    else:  # numpy.savetxt, among others, writes the names as a comment
-        remarks = [line.lstrip("# ") for number, line in comments.items() if number < above]
-        fitting = [c for c in _split(remarks[-1:], separator).values() if len(c) == layout.width]
-        names = fitting[0] if fitting else [""] * layout.width
-        if not fitting:
-            notes.add("The file has no column names, so the columns are numbered.", warn=True)
+    else:
+        notes.add("The file has no column names, so the columns are numbered.", warn=True)
     footer = _footer(lines, layout)
     body = lines[start - 1 : footer[0] - 1 if footer else None]
-    notes.skipped("comments", list(comments))
-    notes.skipped("text above the table", [n for n in rows if n < header])
-    notes.skipped("units or formats", [n for n in rows if header < n < start])
+    notes.skipped("comments", [n for n in comments if n != header])
+    notes.skipped("text above the table", [n for n in rows if n < (header or start)])
+    notes.skipped("units or formats", [n for n in rows if 0 < header < n < start])
     notes.skipped("text below the table", footer)
     padding = f'" \t{separator}'
     while not body[-1].strip(padding):
@@ -215,20 +226,23 @@ def parse(
     empty = [n for n in empty if n not in comments]
     # In a single column an empty line is a missing value, and skipping it would close a gap.
     gaps = separator == SEPARATORS[-1] and 2 * len(empty) < len(body) - 1
-    for number in empty:
-        body[number - start] = "nan" if gaps else ""
-    notes.skipped("empty rows", [] if gaps else empty)
-    if header and lines[header - 1] in body:
+    repeats = []
+    if header in rows and lines[header - 1] in body:
         repeats = [n for n, line in enumerate(body, start) if line == lines[header - 1]]
-        notes.skipped("repeated column names", repeats)
-        for number in repeats:
-            body[number - start] = ""
+    notes.skipped("empty rows", [] if gaps else empty)
+    notes.skipped("repeated column names", repeats)
+    for number in empty + repeats:
+        body[number - start] = "nan" if gaps and not body[number - start].strip(padding) else ""
+    if separator == " " and layout.width > 12 and len(body) > 1:  # a year that is not over
+        ends, last = ({m.end(): m[0] for m in re.finditer(r"\S+", line)} for line in body[-2:])
+        if last.keys() < ends.keys():
+            body[-1] = " ".join(last.get(end, "nan") for end in ends)
+            notes.add(f"The blanks on line {start + len(body) - 1} are read as missing values.")
 
     proven = proven_marks(cell for line in layout.data for cell in rows[line])
     marks = Marks(decimal, proven, separator)
-    width = max(len(names), len(rows[start]), layout.width)
-    table = _read_rows(body, start, width, layout.numeric, marks)
-    return _named(table, names, separator), marks
+    width = max(len(names), len(rows[start]), layout.width + (not names))
+    return _named(_read_rows(body, start, width, layout.numeric, marks), names, layout), marks
 
 
 def _has_number(cells: list[str]) -> bool:
@@ -268,17 +282,19 @@ def _read_rows(
     return table.set_axis(pd.Index(numbers[: len(table)]))  # fewer if a cell spans lines
 
 
-def _named(table: pd.DataFrame, names: list[str], separator: str) -> pd.DataFrame:
-    if separator in (" ", "  ") and (short := table[len(names) - 1].isna()).any():
+def _named(table: pd.DataFrame, names: list[str], layout: Layout) -> pd.DataFrame:
+    count = len(names) or layout.width
+    if layout.separator in (" ", "  ") and (short := table[count - 1].isna()).any():
         raise ValueError(
-            f"Line {short.idxmax()} has fewer than {len(names)} cells, and spaces cannot show "
+            f"Line {short.idxmax()} has fewer than {count} cells, and spaces cannot show "
             "which is absent. Write NA in its place."
         )
-    if (long := table.iloc[:, len(names) :].notna().any(axis=1)).any():
-        raise ValueError(f"Line {long.idxmax()} has more cells than the {len(names)} column names.")
-    kept = {
-        i: name or f"column {i + 1}" for i, name in enumerate(names) if name or table[i].count()
-    }
+    extra = table.iloc[:, count:].dropna(how="all")
+    if not names:  # a flag may follow some rows, but a further number is a fault
+        names, extra = [""] * table.shape[1], extra[extra.map(is_value).any(axis=1)]
+    if len(extra):
+        raise ValueError(f"Line {extra.index[0]} has more cells than the {count} columns.")
+    kept = {i: n or f"column {i + 1}" for i, n in enumerate(names) if n or table[i].count()}
     labels = pd.Index(kept.values())
     if labels.has_duplicates:
         raise ValueError(f"Two columns are named {labels[labels.duplicated()][0]!r}. Rename one.")

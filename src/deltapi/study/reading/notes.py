@@ -1,6 +1,6 @@
 """The record of what was done to a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 
@@ -23,3 +23,7 @@ def where(lines: Sequence[int]) -> str:
     if len(lines) == 1:
         return f"line {lines[0]}"
     return f"{len(lines):,} lines, first on line {lines[0]}"
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(repr, names))

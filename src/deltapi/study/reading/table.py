@@ -8,12 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from deltapi.study.reading import timeline
 from deltapi.study.reading.formats import read_cells
 from deltapi.study.reading.notes import Notes
-from deltapi.study.reading.times import index_by_time
+from deltapi.study.reading.times import take_time
 from deltapi.study.reading.values import convert, without_codes
-
-__all__ = ["read_table"]
 
 
 def read_table(
@@ -26,7 +25,7 @@ def read_table(
     text: str | Sequence[str] = (),
     header: int | None = None,
     sheet: str | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read CSV, TSV, space-aligned text, Excel or Parquet, indexed by time where the file has it.
 
@@ -38,9 +37,9 @@ def read_table(
     decimal: the decimal mark, "." or ",".
     missing: further values that mean "not measured". `[]` keeps every number, even -999.
     text: columns to keep as text.
-    header: the line, from 1, that holds the column names.
+    header: the line, from 1, that holds the column names, or 0 if none does.
     sheet: the name of an Excel sheet.
-    encoding: that of a text file.
+    encoding: that of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
@@ -49,18 +48,24 @@ def read_table(
     clock, labels = _listed(time or ()), _listed(text)
     if unknown := [name for name in clock + labels if name not in table]:
         raise ValueError(f"There is no column {unknown[0]!r}. The columns are {list(table)}.")
+    wide = timeline.year_and_months(table.drop(columns=labels)) if time is None else []
+    times, codes = None, None if missing is None else _listed(missing)
     if time is not False:
-        table, index = index_by_time(table, clock, labels, dayfirst, notes)
-    else:
-        index = None
-    codes = None if missing is None else _listed(missing)
-    for name in table:
+        table, times = take_time(table, clock or wide[:1], labels, dayfirst, notes)
+    for name, cells in table.items():
         if name in labels:
-            table[name] = table[name].astype(str).where(table[name].notna())
+            table[name] = cells.astype(str).where(cells.notna())
         else:
-            column = convert(table[name], marks, codes or [], notes)
-            table[name] = without_codes(column, codes, notes)
-    table.index = pd.RangeIndex(len(table)) if index is None else index
+            table[name] = convert(cells, marks, codes or [], notes)
+    if wide:
+        table, times = timeline.stack_months(table, times, wide[1:], notes)
+    for name, cells in table.items():
+        table[name] = without_codes(cells, codes, notes)
+    if wide:
+        table, times = timeline.trim_months(table, times, notes)
+    if times is not None:
+        table, times = timeline.steady(table, times, labels, notes)
+    table.index = pd.RangeIndex(len(table)) if times is None else pd.Index(times)
     table.attrs = {"notes": notes.sentences}
     for sentence in notes.warnings:
         warnings.warn(sentence, stacklevel=2)

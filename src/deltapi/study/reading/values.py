@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from deltapi.study.reading.notes import Notes, where
+from deltapi.study.reading.notes import Notes, listed, where
 
 MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "-", "--", "---", "–", "—"}
 MISSING |= {".", "?", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
@@ -77,7 +77,7 @@ def convert(column: pd.Series, marks: Marks, missing: list[Any], notes: Notes) -
     if unit:
         notes.add(f"Dropped {unit!r} from the numbers of column {name!r}.")
     if len(words):
-        found, lines = ", ".join(map(repr, words[:5])), cells.index[cells.isin(words)]
+        found, lines = listed(words[:5]), cells.index[cells.isin(words)]
         notes.add(f"Column {name!r}: {found} read as missing on {where(lines)}.", warn=True)
     mark = _decimal_mark(parts[1].rename(name), marks, notes)
     thousands = "," if mark == "." else "."
@@ -86,6 +86,11 @@ def convert(column: pd.Series, marks: Marks, missing: list[Any], notes: Notes) -
     result = cells.map(numbers).reindex(column.index).astype(float)
     counts = not any(mark in cell for cell in parts[1]) and is_whole(result)
     return result.astype("int64") if counts else result
+
+
+def mostly(pattern: str | re.Pattern[str], column: pd.Series) -> bool:
+    sample = column.dropna().head(50)
+    return 2 * sum(bool(re.fullmatch(pattern, str(cell).strip())) for cell in sample) > len(sample)
 
 
 def is_whole(numbers: pd.Series) -> bool:
