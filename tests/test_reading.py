@@ -331,6 +331,12 @@ def on_its_clock(table, expected):
     ("step", "names", "form"),
     [
         ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
+        ("D", "Year Mnth Day Hr\tx", "%Y %m %d 12\t{x}"),
+        ("D", "Date,Month,x", "%F,%b,{x}"),
+        ("h", "Date/Time,Year,Time,x", "%F %H:%M,%Y,%H:%M,{x}"),
+        ("h", "date,elapsed time,x", "%F %H:%M,{n}.5,{x}"),
+        ("10min", "Date,Time,x", "%Y%m%d,%H%M,{x}"),
+        ("10min", "year,doy,hhmm,x", "%Y,%j,%H%M,{x}"),
         ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
         ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
         ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
@@ -387,6 +393,13 @@ def test_parts_in_the_wrong_order_are_refused(read):
         ("date,site,x\n2020-01-01,1,1\n2020-01-01,2,2\n2020-01-02,1,3", ["site", "x"]),
         ("date,sown\n2020-01-01,2019-03-01\n2020-01-02,2019-06-09", ["sown"]),
         ("date,flag,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,EST,2", ["flag", "x"]),
+        ("time,ozone,zone\n2020-01-01 01:00,-1,West\n2020-01-01 02:00,-2,West", ["ozone", "zone"]),
+        ("lifetime,x\n120105,1\n150207,2\n180301,4", ["lifetime", "x"]),
+        ("date,x,note\n2020-01-01,1,\n2020-01-02,,broken\n2020-01-03,2,", ["x", "note"]),
+        ("Temp: air,Temp: soil\n# C,C\n1,2\n3,5", ["Temp: air", "Temp: soil"]),
+        ("date,id\n" + "".join(f"2020-01-0{d},{i}\n" for d in (1, 2) for i in range(5)), ["id"]),
+        ("year,m,x\n2001,1,4\n2001,2,9\n2002,1,2\n2002,2,5", ["year", "m", "x"]),
+        ("date,h\n2020-01-01,3.5\n2020-01-01,14.2\n2020-01-02,3.6\n2020-01-02,14.3", ["h"]),
         ("gauge,x\n20100101,1\n20100102,2\n20100103,3", ["gauge", "x"]),
     ],
 )
@@ -462,13 +475,15 @@ def by_year(values=MONTHLY.value, annual=False):
         by_year(annual=True),
         f" 1990 1994\n{by_year()}  -99.99\n Index 3.4 from CPC\n 1981-2010 base\n https://a.b/c",
         f"Year {MONTHS}\n{by_year()}",
+        f"Year {MONTHS}\n{''.join(by_year().splitlines(True)[::-1])}",
+        "1990,1994" + re.sub(" +", ",", f"\n{by_year()}").replace("\n,", "\n"),
         f"      {MONTHS}\n{by_year()}",
         f"Mean temperature\n\n   {MONTHS.upper()} YEAR\n{by_year(annual=True)}",
         re.sub(" +", ",", f"Year {MONTHS} J-D\n{by_year(annual=True)}").replace("\n,", "\n"),
         f"Jahr Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez\n{by_year()}",
         f"year 1 2 3 4 5 6 7 8 9 10 11 12 ann\n{by_year(annual=True)}",
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_months_side_by_side_are_one_series(read, content):
     on_its_clock(read(content), MONTHLY)
@@ -523,6 +538,11 @@ def test_times_across_the_autumn_clock_change(read, names, form, zone):
     on_its_clock(read(f"{names}\n{lines(expected.tz_convert(zone), form)}"), expected)
 
 
+def test_a_station_without_a_reading_keeps_its_row(read):
+    assert len(read("date,s,x\n2020-01-01,a,\n2020-01-01,b,1\n2020-01-02,a,2\n2020-01-03,b,4")) == 4
+    assert read("site,x\nPo,1\nNile,2\nMin River,NA").site.tolist() == ["Po", "Nile", "Min River"]
+
+
 def test_an_unknown_zone_is_named(read):
     with pytest.raises(ValueError, match="Line 3: 'XYZ' in column 'tz_cd'"):
         read("time,tz_cd,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,XYZ,2")
@@ -569,5 +589,5 @@ def test_an_unnamed_parquet_index_of_integers_is_left_out(tmp_path):
 @pytest.mark.parametrize("name", ["Min River", "Max Planck", "Mean Creek", "Count's Brook"])
 @pytest.mark.parametrize("margin", ["", ","])
 def test_a_last_name_like_a_summary_is_data(read, name, margin):
-    rows = ["river,x", "Nile,1.5", "Po,2.5", f"{name},3.5", "Mean,2.5", "Total (all),7.5"]
+    rows = ["river,x", "Nile,1.5", "Po,2.5", f"{name},3.5", "Mean flow,2.5", "Total (all),7.5"]
     assert read("".join(f"{margin}{row}\n" for row in rows)).x.tolist() == [1.5, 2.5, 3.5]

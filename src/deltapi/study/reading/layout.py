@@ -3,16 +3,16 @@
 import csv
 import io
 import re
-from itertools import pairwise, takewhile, zip_longest
+from itertools import pairwise, repeat, takewhile, zip_longest
 from statistics import multimode
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from deltapi.study.reading.months import first_month
 from deltapi.study.reading.notes import Notes
 from deltapi.study.reading.stamps import CLOCK, DATE
-from deltapi.study.reading.timeline import first_month
 from deltapi.study.reading.times import COMPACT, DATE_NAME, TIME_NAME
 from deltapi.study.reading.values import MISSING, QUANTITY, Marks, proven_marks
 
@@ -25,8 +25,8 @@ EXACT_FLOATS = {"float_precision": "round_trip"} if _INEXACT else {}
 # Not a comment: a spreadsheet error, or a first cell such as #1.
 COMMENT = re.compile(r" *#(?!(?:N/A|DIV/0!|[A-Z]+[!?])(?!\w)|\w+[,;\t|])")
 SUMMARY = re.compile(
-    r"(grand )?totals?\b.*|.*:|(sum|summe|mean|average|avg|min|max|count)\b"
-    r"(\W*(of|over|all|values?)\b.*|\W*[(\d].*|\W*)",
+    r"(grand )?totals?\b.*|.*:|(sum|summe|mean|average|avg)\b(?-i:(?! [A-Z]).*)"
+    r"|(min|max|count)\b\W*([(\d].*)?",
     re.I,
 )
 UNIT = re.compile(
@@ -99,7 +99,7 @@ def _layout(lines: list[str], comments: dict[int, str], separator: str) -> Layou
 
     data = [line for line, cells in rows.items() if is_data(cells) and len(cells) >= min(width, 2)]
     # A title may be a year, a date or a span of years: rows of data come in runs, and are as wide.
-    order, found = list(rows), {n for n in data if separator != " " or 3 * len(rows[n]) > width}
+    order, found = list(rows), {n for n in data if 3 * len(rows[n]) > width}
     runs = (line for i, line in enumerate(order) if found.issuperset(order[i : i + 2]))
     start = next(runs, data[0] if data else 0)
     data = [line for line in data if line >= start]
@@ -117,6 +117,12 @@ def _layout(lines: list[str], comments: dict[int, str], separator: str) -> Layou
     return Layout(separator, rows, data, width, numeric, headers, commented) if data else None
 
 
+def _preference(layout: Layout) -> tuple[bool, bool, int]:
+    """The first separator that gives names, and leaves no "1980 10 01" in one cell."""
+    crammed = any(re.fullmatch(r"\d{4}( +\d\d?){2,}", c) for c in layout.rows[layout.data[0]])
+    return not (layout.headers or layout.commented), crammed, SEPARATORS.index(layout.separator)
+
+
 def _is_units(cells: list[str]) -> bool:
     units = [bool(UNIT.fullmatch(cell) or is_value(cell)) for cell in cells if cell]
     return 2 * sum(units) >= len(units)
@@ -132,7 +138,8 @@ def _header(layout: Layout) -> int:
     timed = {n for n in lines if any(map(TIME_NAME.search, rows[n]))}
     sure = {n for n in timed if any(map(DATE_NAME.fullmatch, rows[n])) and not _is_title(rows[n])}
     titles = {n for n in lines if _is_title(rows[n])}
-    if layout.commented and titles.issuperset(lines):
+    commented = layout.commented.values()
+    if commented and titles.issuperset(lines) and not (lines and all(map(_is_units, commented))):
         (lower, cells), (upper, above) = (end(layout.commented.items()) for end in (max, min))
         units = any(map(UNIT.fullmatch, cells)) and any(map(TIME_NAME.fullmatch, above))
         return upper if units else lower
@@ -168,8 +175,9 @@ def _footer(lines: list[str], layout: Layout) -> list[int]:
         for cells in _split([lines[line - 1]], layout.separator).values():
             first, values = [*_filled(cells), ""][0], sum(map(is_value, cells))
             word, misfit = bool(first) and not is_value(first), len(cells) != layout.width
+            prose = not values and (counted or len(_filled(cells)) == sum(map(bool, cells)))
             summary = (SUMMARY.match if counted else SUMMARY.fullmatch)(first)
-            remark = word and first not in labels and (summary or not values or counted and misfit)
+            remark = word and first not in labels and (summary or prose or counted and misfit)
             if counted and layout.separator == " " and layout.width > 2:  # prose splits anyhow
                 remark = remark or (misfit and values < 2) or (word and 3 * values < len(cells))
             if not remark or lines[line - 1].count('"') % 2:
@@ -182,7 +190,7 @@ def parse(
     text: str, separators: list[str], header: int | None, decimal: str | None, notes: Notes
 ) -> tuple[pd.DataFrame, Marks]:
     lines, comments = text.rstrip("\n").split("\n"), {}
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines if "#" in text else [], 1):
         if "#" in line and number != header and COMMENT.match(line):
             comments[number], lines[number - 1] = line.lstrip("# "), ""
     preamble = next((i for i, line in enumerate(lines) if line.strip()), 0)
@@ -191,10 +199,7 @@ def parse(
     if not layouts:
         raise ValueError("The file holds no table of numbers.")
     most = max(len(found.data) for found in layouts)
-    layout = min(
-        (found for found in layouts if 2 * len(found.data) >= most),
-        key=lambda found: (not (found.headers or found.commented), SEPARATORS.index(found[0])),
-    )
+    layout = min((found for found in layouts if 2 * len(found.data) >= most), key=_preference)
     separator, rows, start = layout.separator, layout.rows, layout.data[0]
 
     if header and header not in rows:
@@ -222,8 +227,8 @@ def parse(
     padding = f'" \t{separator}'
     while not body[-1].strip(padding):
         body.pop()
-    empty = [n for n, line in enumerate(body, start) if not line.strip(padding)]
-    empty = [n for n in empty if n not in comments]
+    filled = np.fromiter(map(str.lstrip, body, repeat(padding)), bool, len(body))
+    empty = [n for n in (start + np.flatnonzero(~filled)).tolist() if n not in comments]
     # In a single column an empty line is a missing value, and skipping it would close a gap.
     gaps = separator == SEPARATORS[-1] and 2 * len(empty) < len(body) - 1
     repeats = []
@@ -232,7 +237,7 @@ def parse(
     notes.skipped("empty rows", [] if gaps else empty)
     notes.skipped("repeated column names", repeats)
     for number in empty + repeats:
-        body[number - start] = "nan" if gaps and not body[number - start].strip(padding) else ""
+        body[number - start] = "nan" if gaps and not filled[number - start] else ""
     if separator == " " and layout.width > 12 and len(body) > 1:  # a year that is not over
         ends, last = ({m.end(): m[0] for m in re.finditer(r"\S+", line)} for line in body[-2:])
         if last.keys() < ends.keys():
@@ -278,7 +283,7 @@ def _read_rows(
         raise ValueError(
             f"The rows do not line up: {str(error).split(':')[-1].strip()}."
         ) from error
-    numbers = start + np.flatnonzero(list(map(bool, lines)))
+    numbers = start + np.flatnonzero(np.fromiter(lines, bool, len(lines)))
     return table.set_axis(pd.Index(numbers[: len(table)]))  # fewer if a cell spans lines
 
 

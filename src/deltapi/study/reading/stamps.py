@@ -6,14 +6,14 @@ import pandas as pd
 
 from deltapi.study.reading.notes import Notes
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)"
     r"|\d{4}[-/]\d\d?|\d\d?[-/]\d{4}|\d{8}(?=[T ]\d)"
-    rf"|(?:\d+(?:st|nd|rd|th)?[-/. ]*)?{_MONTH}[-/., ]*(?:\d\d?(?:st|nd|rd|th)?[-/., ]+)?\d{{2,4}}"
+    rf"|(?:\d+(?:st|nd|rd|th)?[-/. ]*)?{MONTH}[-/., ]*(?:\d\d?(?:st|nd|rd|th)?[-/., ]+)?\d{{2,4}}"
 )
-_UP_TO_ZONE = r"^([^:]*:[\d:.]*(?: ?[AaPp][Mm])?) ?"
+_UP_TO_ZONE = r"^[^:]*:[\d:.]*(?: ?[AaPp][Mm])? ?"
 CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?", re.I)
 DATE = re.compile(rf"{_WEEKDAY}(?:{_DAY})(?:[T, ]+\d[\d:.]* ?(?:[ap]m)? ?[a-z]*[-+\d:]*)?", re.I)
 _NAMED = ["%d {} %Y", "{} %d %Y", "%Y {} %d", "{} %Y", "%Y {}", "%d{}%Y", "%d {} %y"]
@@ -41,8 +41,10 @@ def split_zones(column: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     if column.dtype.kind == "M" or not re.match(f"(?>{_UP_TO_ZONE})\\S", str(column.iloc[0])):
         return column, None
     cells = written(column)
-    wall = cells.str.replace(f"{_UP_TO_ZONE}.*", r"\1", regex=True)
-    return wall, cells.str.replace(_UP_TO_ZONE, "", regex=True)
+    zones = cells.str.replace(_UP_TO_ZONE, "", regex=True).astype("category")
+    for zone in sorted(zones.cat.categories, key=len, reverse=True)[:50]:  # CEST before EST
+        cells = cells.str.removesuffix(zone)
+    return cells, zones
 
 
 def hours_east(zone: str) -> float | None:

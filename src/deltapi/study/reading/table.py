@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from deltapi.study.reading import timeline
+from deltapi.study.reading import months, timeline
 from deltapi.study.reading.formats import read_cells
 from deltapi.study.reading.notes import Notes
 from deltapi.study.reading.times import take_time
@@ -48,7 +48,7 @@ def read_table(
     clock, labels = _listed(time or ()), _listed(text)
     if unknown := [name for name in clock + labels if name not in table]:
         raise ValueError(f"There is no column {unknown[0]!r}. The columns are {list(table)}.")
-    wide = timeline.year_and_months(table.drop(columns=labels)) if time is None else []
+    wide = months.year_and_months(table.drop(columns=labels)) if time is None else []
     times, codes = None, None if missing is None else _listed(missing)
     if time is not False:
         table, times = take_time(table, clock or wide[:1], labels, dayfirst, notes)
@@ -58,11 +58,11 @@ def read_table(
         else:
             table[name] = convert(cells, marks, codes or [], notes)
     if wide:
-        table, times = timeline.stack_months(table, times, wide[1:], notes)
+        table, times = months.stack_months(table, times, wide[1:], notes)
     for name, cells in table.items():
         table[name] = without_codes(cells, codes, notes)
     if wide:
-        table, times = timeline.trim_months(table, times, notes)
+        table, times = months.trim_months(table, times, notes)
     if times is not None:
         table, times = timeline.steady(table, times, labels, notes)
     table.index = pd.RangeIndex(len(table)) if times is None else pd.Index(times)

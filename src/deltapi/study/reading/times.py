@@ -12,16 +12,21 @@ from deltapi.study.reading.values import is_whole, mostly
 YEAR = r"(1[6-9]|20)\d\d(\.0)?"
 COMPACT = r"[12]\d{3}(0[1-9]|1[0-2])([0-3]\d([0-2]\d([0-5]\d){0,2})?)?(\.0)?"
 TIME_NAME = re.compile(r"date|datum|time|year|\byy", re.I)
-DATE_NAME = re.compile(r"date|datum|date[ _]?time|timestamp|yyyymm(dd)?|.*[ _](date|datum)", re.I)
-COUNTER = r"#|n[or°]\.?|id|(rec|record|row|line|scan|seq|obs)[ _]?(no\.?|num|number|#)?|index"
-# The names that prove a part; those that need the values to agree; the range of the values.
+DATE_NAME = re.compile(r"(?i)(.*[ _])?dat(e|um)|date[ _]?time|timestamp(_start|_end)?|yyyymm(dd)?")
+COUNTER = (
+    r"#|n[or°]\.?|id|(rec|record|row|line|scan|seq|obs)[ _]?(no\.?|num|number|#)?|index|unnamed: 0"
+)
+# For each part, the names that prove it, and those that need its place and values to agree.
 PARTS = {
     "year": (r"((water|calendar)[ _]?)?year|yr|yy|yyyy|jahr|ann[ée]e|año", r"[yja]\w?|jaar|ann?o"),
-    "month": ("month|mon|mo|mm|mnth|mth|monat|mois|mes", r"m\w{0,4}"),
-    "day": ("day|dy|dd|tag|jour|d[ií]a", r"d\w{0,2}|t|tt|j|jj|giorno"),
-    "hour": ("hour|hr|hh|stunde", r"h\w{0,4}|std|uur|ora"),
-    "minute": ("minute|mn", r"m|mm|mi\w{0,5}"),
-    "second": ("second|sec|ss", r"s|se\w{0,6}"),
+    "month": (
+        "month|mon|mo|mm|mnth|mth|monat|mois|mes",
+        "mn?|mt|mnt|mnd|months|maand|mese|m[åe]n[ae]d",
+    ),
+    "day": ("day|dy|dd|tag|jour|d[ií]a", "d|da|days|dag|tt?|jj?|giorno"),
+    "hour": ("hour|hr|hh|stunde", "h|hrs|hours|h[hr]?m[mn]?|h?ora|heure|std|uur|time"),
+    "minute": ("minute|mn", r"mm?|mi|min(s|ut\w*)?"),
+    "second": ("second|sec|ss", r"s|se[ck](s|[ou]nd\w*)?"),
     "dayofyear": ("doy|[jy]day|day[ _]?of[ _]?year", ""),
 }
 LARGEST = {"year": 2099, "month": 12, "day": 31, "hour": 24, "minute": 59.999, "second": 59.999}
@@ -66,15 +71,16 @@ def take_time(
             times, used = times + stamps.time_of_day(columns[clocks[0]]), [*used, clocks[0]]
         elif "hour" in parts and needed:
             for part in (part for part in WITHIN_DAY if part in parts):
-                numbers = pd.to_numeric(columns[parts[part]], errors="coerce")
+                numbers = _numbers(columns[parts[part]], part)
                 if not (valid := numbers.between(0, LARGEST[part])).all():
                     raise stamps.unreadable(valid.idxmin(), columns[parts[part]])
-                times, used = times + pd.to_timedelta(numbers, unit=part), [*used, parts[part]]
+                times = times + pd.to_timedelta(numbers, part).dt.round("us")
+                used.append(parts[part])
     wall = times
-    if times.dtype.kind == "M" and times.dt.tz is None and times.dt.hour.any():
-        for name in free.filter(regex=r"(?i)(\b|_)tz|zone|offset"):
-            if zones is None and stamps.hours_east(str(free[name].iloc[0])) is not None:
-                zones, used = stamps.written(free[name]), [*used, name]
+    for name in free.filter(regex=r"(\b|_)(tz|TZ)(\b|_)|(?i:(time|zeit).?zone|utc.?offset)"):
+        local = zones is None and times.dtype.kind == "M" and not times.dt.tz
+        if local and times.dt.hour.any() and stamps.hours_east(str(free[name].iloc[0])) is not None:
+            zones, used = stamps.written(free[name]), [*used, name]
     if unused := [name for name in chosen if name not in used]:
         raise ValueError(f"Column {unused[0]!r} is not a date, a time of day or a part of one.")
     times = times if zones is None else stamps.in_utc(times, zones, notes)
@@ -87,13 +93,12 @@ def _holds_dates(column: pd.Series) -> bool:
     name, start = str(column.name), column.head(200)
     if column.dtype.kind == "M" or mostly(stamps.DATE, column):
         return True
-    if TIME_NAME.search(name) or name.lower() in ("day", "month"):
+    if DATE_NAME.fullmatch(name) or name.lower() in ("time", "day", "month"):
         return mostly(COMPACT, column)
-    # Under any other name, only a calendar counts up for this long without an impossible date.
+    # Under other names, only a calendar counts up for a month without an impossible date.
     cells = stamps.written(start)
-    return (
-        cells.str.fullmatch(COMPACT).all() and cells.is_monotonic_increasing and len({*cells}) > 31
-    )
+    enough = cells.nunique() > (1 if TIME_NAME.search(name) and len(cells.iloc[0]) > 7 else 31)
+    return enough and cells.is_monotonic_increasing and cells.str.fullmatch(COMPACT).all()
 
 
 def _holds_years(column: pd.Series) -> bool:
@@ -134,38 +139,59 @@ def _parts(columns: pd.DataFrame, dated: list[str], chosen: list[str]) -> dict[s
     return parts
 
 
+def _numbers(column: pd.Series, part: str) -> pd.Series:
+    numbers = pd.to_numeric(column, errors="coerce")
+    hhmm = part == "hour" and numbers.max() >= 100 and (numbers % 100 < 60).all()
+    return numbers // 100 + numbers % 100 / 60 if hhmm else numbers
+
+
 def _counts(column: pd.Series, part: str, larger: pd.DataFrame) -> bool:
     """Whether `column` counts up, as `part` does, while the larger parts stand still."""
     nameless = str(column.name).startswith("column ")
     if not (nameless or re.fullmatch(PARTS[part][1], str(column.name), re.I)):
         return False
-    numbers, top = pd.to_numeric(column, errors="coerce"), LARGEST[part]
-    if not (is_whole(numbers) and numbers.between(1600 * (part == "year"), top).all()):
+    numbers, top = _numbers(column, part), LARGEST[part]
+    whole = is_whole(pd.to_numeric(column, errors="coerce"))
+    if not (whole and numbers.between(1600 * (part == "year"), top).all()):
         return False
-    steps = numbers.diff()[(larger == larger.shift()).all(axis=1)]
-    counting = (steps < 0).mean() < 0.02 or (part == "minute" and numbers.nunique() == 1)
-    return counting and (not nameless or numbers.max() >= 0.75 * top)
+    still = (larger == larger.shift()).all(axis=1)
+    short = still.iloc[1:].all()
+    # A counter of sites or ensemble members starts again too, but long before the end.
+    reaches = numbers.max() >= top * (0.75 if nameless else 0.5) or (short and not nameless)
+    fixed = part == "minute" and numbers.nunique() == 1 and not nameless
+    return fixed or (reaches and (numbers.diff()[still] < 0).mean() < 0.02)
+
+
+def _repeats(column: pd.Series, part: str | None, times: pd.Series, dayfirst: bool | None) -> bool:
+    if _holds_dates(column):
+        other = stamps.read_dates(stamps.split_zones(column)[0], dayfirst, Notes())
+        apart = other.dt.tz_localize(None) - times.dt.tz_localize(None)
+        return apart.max() - apart.min() <= pd.Timedelta(days=3)  # as the lengths of months vary
+    if mostly(stamps.CLOCK, column):
+        return (stamps.time_of_day(column) == times - times.dt.normalize()).all()
+    if part == "month" and mostly(f"(?i){stamps.MONTH}", column):
+        return column.groupby(times.dt.month).nunique().max() == 1
+    if part:
+        fixed = part in WITHIN_DAY and column.nunique() == 1
+        return fixed or (pd.to_numeric(column) == getattr(times.dt, part)).all()
+    decimal = re.search(r"(?i)(\b|_)(date|time|year)(\b|_)", str(column.name)) and len(column) > 9
+    return bool(decimal) and pd.to_numeric(column).corr(times.astype("int64")) > 0.99999
 
 
 def _idle(
     columns: pd.DataFrame, times: pd.Series | None, dayfirst: bool | None, notes: Notes
 ) -> list[str]:
     """The columns that would pass for inputs, though they only say where a row stands."""
-    unnamed = r"|unnamed: 0" + "|column 1" * ("column 2" not in columns)
-    counters = columns.filter(regex=f"(?i)^({COUNTER}{unnamed})$")
-    steps = {name: pd.to_numeric(counters[name], errors="coerce").diff() for name in counters}
-    idle = [name for name in steps if (steps[name] == 1).mean() > 0.5 and columns.shape[1] > 1]
-    if times is not None and times.dtype.kind == "M":
-        for part, name in _named_parts(list(columns)).items():
-            numbers = pd.to_numeric(columns[name], errors="coerce")
-            fixed = part in WITHIN_DAY and numbers.nunique() == 1
-            idle += [name] * bool(fixed or (numbers == getattr(times.dt, part)).all())
-        for name in (name for name in columns if _holds_dates(columns[name])):
-            with suppress(ValueError):
-                other = stamps.read_dates(stamps.split_zones(columns[name])[0], dayfirst, Notes())
-                apart = other.dt.tz_localize(None) - times.dt.tz_localize(None)
-                # The ends of months lie 28 to 31 days after their starts.
-                idle += [name] * (apart.max() - apart.min() <= pd.Timedelta(days=3))
+    counter = COUNTER + "|column 1" * ("column 2" not in columns)  # as R and pandas write it
+    parts = {name: part for part, name in _named_parts(list(columns)).items()}
+    idle = []
+    for name, column in columns.items():
+        with suppress(ValueError):  # what cannot be read as a count or a time is none
+            if re.fullmatch(counter, name, re.I) and (times is not None or columns.shape[1] > 1):
+                steps, distinct = pd.to_numeric(column).diff(), column.nunique()
+                idle += [name] * int(2 * min((steps == 1).sum(), distinct) > len(column))
+            elif times is not None and times.dtype.kind == "M":
+                idle += [name] * int(_repeats(column, parts.get(name), times, dayfirst))
     if idle:
         notes.add(f"Left out what only repeats the time or counts the rows: {listed(idle)}.")
     return idle

@@ -89,7 +89,8 @@ def convert(column: pd.Series, marks: Marks, missing: list[Any], notes: Notes) -
 
 
 def mostly(pattern: str | re.Pattern[str], column: pd.Series) -> bool:
-    sample = column.dropna().head(50)
+    start = column.head(50)
+    sample = column.dropna().head(50) if start.hasnans else start
     return 2 * sum(bool(re.fullmatch(pattern, str(cell).strip())) for cell in sample) > len(sample)
 
 
@@ -133,10 +134,8 @@ def without_codes(column: pd.Series, missing: list[Any] | None, notes: Notes) ->
     values = column.to_numpy(float, na_value=np.nan)
     named = column.isin(given.dropna().astype("float32" if column.dtype == "float32" else float))
     with np.errstate(over="ignore"):  # codes often pass through single precision
-        usual = np.isin(
-            values.astype("float32"), np.array([] if missing == [] else CODES, "float32")
-        )
-    suspect = usual | named.to_numpy(bool)
+        usual = pd.Index(values.astype("float32")).isin(np.array(CODES, "float32"))
+    suspect = (usual & (missing != [])) | named.to_numpy(bool)
     others = values[~suspect & np.isfinite(values)]
     for code in np.unique(values[suspect]):
         found = values == code
