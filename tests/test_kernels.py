@@ -11,7 +11,8 @@ import pytest
 
 import deltapi
 from deltapi._data.prepare import prepare
-from deltapi._kernels import pairs, regression, tree
+from deltapi._kernels import pairs, tree
+from deltapi._methods import sieve
 from deltapi._methods.neighbours import Neighbours
 from deltapi._papers.pair_counts import count_enough, count_exactly
 
@@ -91,11 +92,10 @@ def test_forward_regression_matches_least_squares_and_skips_a_copy():
     terms = awkward("plain", 200, 6).T
     terms[5] = terms[0]
     y = 3 * terms[3] + terms[1] + 0.1 * awkward("plain", 200, 1, seed=1)[:, 0]
-    chosen, gains = np.empty(6, np.int64), np.zeros(6)
     products = terms @ terms.T, terms @ y, y @ y
-    count = regression.forward(*products, np.array([0, 5]), (0.1, 1e-9, 0.0), chosen, gains)
-    assert list(chosen[:count]) == [0, 3, 1]
-    assert y @ y - gains.sum() == pytest.approx(np.linalg.lstsq(terms[[0, 3, 1]].T, y)[1][0])
+    _, chosen, slopes = sieve.forward(*products, 200, np.array([0, 5]), np.ones(6, bool))
+    assert list(chosen) == [0, 3, 1]
+    np.testing.assert_allclose(slopes[chosen], np.linalg.lstsq(terms[chosen].T, y)[0])
 
 
 @pytest.mark.parametrize(("n", "columns"), [(200, 2), (300, 5), (1100, 3)])

@@ -3,14 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2
 
 import deltapi
 from deltapi import systems
-from deltapi._data.prepare import prepare
-from deltapi._methods import smooth
-from deltapi._methods.evidence import _views
-from deltapi._methods.ranks import rank
 
 
 def hits(make, seeds=range(100, 105), **options):
@@ -90,28 +85,11 @@ def test_tables_that_mislead_plain_tests(make):
     assert hits(make) >= 4
 
 
-def test_a_drifting_target_is_named_as_the_reason():
-    for name in ("random walks", "trends"):
-        case = systems.problem(name)
-        result = deltapi.select(case.X, case.y)
-        assert (result.selected, len(result.weights)) == ([], 0)
-        assert "drifts" in result.reason
-
-
 def test_alpha_is_the_rate_of_false_inputs():
     def make(rng):
         return rng.standard_normal((200, 10)), rng.standard_normal(200), []
 
     assert 8 <= 300 - hits(make, range(300), alpha=0.1) <= 38  # 38: the 95th percentile at 0.1
-
-
-@pytest.mark.parametrize("partners", [0, 1, 4])
-def test_overlapping_views_spend_no_more_than_their_part_of_alpha(partners):
-    masks, shares = _views(partners)
-    masks, level = masks.reshape(len(masks), -1), 0.002
-    squares = np.random.default_rng(0).standard_normal((200_000, masks.shape[1]), np.float32) ** 2
-    spent = (squares @ masks.T > chi2.isf(level * shares, masks.sum(axis=1))).any(axis=1).mean()
-    assert 0.4 < spent / level < 0.9
 
 
 def test_more_rows_find_a_weak_input():
@@ -176,11 +154,3 @@ def test_the_month_is_found_under_a_slow_input():
     assert set(deltapi.select(X, anomaly).selected) == {"month", "total"}
     floor = deltapi.noise_floor(X[["month", "total"]], anomaly)
     assert floor.sigma <= floor.linear_sigma < 0.2
-
-
-def test_regions_that_span_only_a_short_time_do_not_break_the_fit():
-    for seed in range(3):
-        case = systems.problem("random walks", 60_000, seed=seed)
-        fit = smooth.fit(rank(prepare(case.X, case.y)), [0, 1], "trend")
-        for region in fit.regions:
-            np.testing.assert_allclose(region.basis @ region.views.T, 0, atol=0.1)

@@ -9,13 +9,14 @@ import pandas as pd
 RECORD_GAP = 2**36  # steps between separate records: beyond any lag or window
 GROUP = "group"  # the name of the level that `embed` adds
 _TIME_NAME = re.compile(r"(date|time|year|month|week|day|hour|minute|second|step|t\b)", re.I)
-_HOUR = np.timedelta64(1, "h")
+_HOUR, _DAY = np.timedelta64(1, "h"), np.timedelta64(1, "D")
 
 
 class Clock(NamedTuple):
     order: np.ndarray  # the rows, by record and time
     steps: np.ndarray  # in that order
-    days: np.ndarray | None  # in that order: local time in days since 1970, if there are dates
+    axis: np.ndarray  # in that order: local time in days since 1970, or the index's numbers
+    dated: bool
     fault: str  # why the rows had to count as successive steps, if they had to
 
 
@@ -34,16 +35,21 @@ def read_clock(index: pd.Index) -> Clock:
     try:
         record, times = _records_and_times(index)
     except ValueError as error:
-        return Clock(order, order, None, str(error))
+        return Clock(order, order, order.astype(float), False, str(error))
     if index.is_unique and (record.any() or not times.is_monotonic_increasing):
         order = np.lexsort((times.argsort().argsort(), record))
     elif record.any():
         order = np.argsort(record, kind="stable")
     record, times = record[order], times[order]
     try:
-        return Clock(order, _steps(record, times), _days(times), "")
+        return Clock(order, _steps(record, times), *_axis(times), "")
     except ValueError as error:
-        return Clock(order, np.arange(len(index)) + record * RECORD_GAP, _days(times), str(error))
+        return Clock(order, np.arange(len(index)) + record * RECORD_GAP, *_axis(times), str(error))
+
+
+def read_axis(index: pd.Index) -> tuple[np.ndarray, bool]:
+    """`Clock.axis` and `Clock.dated` for rows as they come."""
+    return _axis(_records_and_times(index)[1])
 
 
 def as_times(labels: pd.Index) -> pd.Index:
@@ -181,8 +187,8 @@ def _unit(gaps: np.ndarray) -> float:
     return float(gaps[rough == sizes[np.argmax(3 * counts >= counts.max())]].mean())
 
 
-def _days(times: pd.Index) -> np.ndarray | None:
+def _axis(times: pd.Index) -> tuple[np.ndarray, bool]:
     times = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
-    if not isinstance(times, pd.DatetimeIndex):
-        return None
-    return (times.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    if isinstance(times, pd.DatetimeIndex):
+        return (times.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / _DAY, True
+    return (times.to_numpy() / _DAY if times.dtype.kind == "m" else times.to_numpy(float)), False

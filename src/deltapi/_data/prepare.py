@@ -78,9 +78,9 @@ def prepare(
     alarms = _skipping(labels, skipped) + alarms
     for alarm in alarms:
         warn(alarm)
-    days = None if clock.days is None else clock.days[kept]
+    when = clock.steps[kept], clock.axis[kept], clock.dated
     unit = standardise(target, standard)
-    return Table(x, standard, clock.steps[kept], days, labels, scales, unit, alarms + notes)
+    return Table(x, standard, *when, labels, scales, unit, alarms + notes)
 
 
 def prepare_variables(variables: Sequence[Any]) -> Table:

@@ -17,7 +17,8 @@ class Table:
     x: np.ndarray  # (column, row); a skipped column is all zero
     y: np.ndarray
     time: np.ndarray  # whole steps; separate records lie far apart
-    days: np.ndarray | None  # local time in days since 1970, where the rows have dates
+    axis: np.ndarray  # the time that fixes a row's season, in any table with a like index
+    dated: bool  # whether that is local time in days since 1970, or the index's own numbers
     labels: list[Hashable]
     scales: list[Scale]
     target: Scale
@@ -53,8 +54,7 @@ class Table:
 
     def rows(self, kept: np.ndarray | slice) -> "Table":
         x = np.ascontiguousarray(self.x[:, kept])
-        days = None if self.days is None else self.days[kept]
-        return replace(self, x=x, y=self.y[kept], time=self.time[kept], days=days)
+        return replace(self, x=x, y=self.y[kept], time=self.time[kept], axis=self.axis[kept])
 
     def columns(self, kept: Sequence[int]) -> "Table":
         if list(kept) == list(range(len(self.x))):

@@ -7,27 +7,34 @@ from deltapi._kernels.threads import kernel
 
 @kernel
 def cosines(first: np.ndarray, out: np.ndarray) -> None:
-    """Fill out[j, k] with cos((k + 1) θ), given first[j] = cos θ."""
-    for j in range(len(first)):
-        for i in range(first.shape[1]):
-            out[j, 0, i], out[j, 1, i] = first[j, i], 2 * first[j, i] ** 2 - 1
-        for k in range(2, out.shape[1]):
-            for i in range(first.shape[1]):
-                out[j, k, i] = (first[j, i] + first[j, i]) * out[j, k - 1, i] - out[j, k - 2, i]
+    """Fill out[k] with cos((k + 1) θ), given `first` = cos θ."""
+    for i in range(len(first)):
+        out[0, i], out[1, i] = first[i], 2 * first[i] ** 2 - 1
+    for k in range(2, len(out)):
+        for i in range(len(first)):
+            out[k, i] = (first[i] + first[i]) * out[k - 1, i] - out[k - 2, i]
 
 
 @kernel
-def centre(terms: np.ndarray, starts: np.ndarray) -> None:
-    """Subtract from each term its mean in each cell, starts[c]:starts[c + 1]."""
+def products(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
+    """Fill out[j] with the product of the two factors in pairs[j]."""
+    for j in range(len(pairs)):
+        a, b = factors[pairs[j, 0]], factors[pairs[j, 1]]
+        for i in range(len(a)):
+            out[j, i] = np.float64(a[i]) * b[i]
+
+
+@kernel
+def centre(terms: np.ndarray, cell: np.ndarray, sizes: np.ndarray) -> None:
+    """Subtract from each term its mean over the rows of the same cell."""
     for term in terms:
-        for cell in range(len(starts) - 1):
-            start, stop = np.uint64(starts[cell]), np.uint64(starts[cell + 1])
-            total = term[start]
-            for i in range(start + np.uint64(1), stop):
-                total += term[i]
-            mean = term.dtype.type(total / (stop - start))
-            for i in range(start, stop):
-                term[i] -= mean
+        means = np.zeros(len(sizes), terms.dtype)
+        for i in range(len(cell)):
+            means[cell[i]] += term[i]
+        for c in range(len(sizes)):
+            means[c] /= sizes[c]
+        for i in range(len(cell)):
+            term[i] -= means[cell[i]]
 
 
 @kernel
@@ -36,27 +43,29 @@ def forward(
     cross: np.ndarray,
     total: float,
     forced: np.ndarray,
-    rules: tuple[float, float, float],
+    allowed: np.ndarray,
+    least_t_squared: float,
+    rows: int,
     chosen: np.ndarray,
-    gains: np.ndarray,
 ) -> int:
     """Forward regression from products of terms (`gram`), and of terms and target (`cross`).
 
-    Takes the `forced` terms in order, then the best while it removes a share of what is left of
-    the sum of squares, `total`. `rules` are that share, and the relative and absolute size under
-    which a term counts as collinear. Fills `chosen` and `gains`, and returns how many it took.
+    Takes the `forced` terms in order, then the best `allowed` one while its t² is high enough.
+    `total` is the target's sum of squares. Fills `chosen`, and returns how many it took.
     """
-    least_share, relative, absolute = rules
-    terms, count = len(gram), 0
+    terms, count, rounding = len(gram), 0, 1e-14 * total
     factor, left, link = np.empty((len(chosen), terms)), np.empty(terms), np.empty(terms)
     for j in range(terms):
-        left[j], link[j] = gram[j, j], cross[j]
+        left[j], link[j] = gram[j, j] * allowed[j], cross[j]
     for turn in range(len(forced) + len(chosen)):
-        best, gain = -1, -1.0 if turn < len(forced) else max(least_share * total, 1e-16)
-        first, last = (forced[turn], forced[turn] + 1) if turn < len(forced) else (0, terms)
+        best, gain = -1, max(least_t_squared * total / (rows - count), rounding)
+        first, last = 0, terms
+        if turn < len(forced):
+            first, last, gain = forced[turn], forced[turn] + 1, -1.0
         for j in range(first, last):
-            if left[j] > relative * gram[j, j] + absolute and link[j] ** 2 > gain * left[j]:
-                best, gain = j, link[j] ** 2 / left[j]
+            # Of terms that are equally good but for rounding, the first wins.
+            if left[j] > 1e-9 * gram[j, j] + 1e-9 and link[j] ** 2 > gain * left[j]:
+                best, gain = j, link[j] ** 2 / left[j] * (1 + 1e-4)
         if count == len(chosen) or (best < 0 and turn >= len(forced)):
             break
         if best < 0:
@@ -73,32 +82,35 @@ def forward(
             new[j] *= scale
             left[j] -= new[j] ** 2
             link[j] -= new[j] * step
-        chosen[count], gains[count] = best, gain
-        count, total = count + 1, total - gain
+        chosen[count] = best
+        count, total = count + 1, total - step**2
     return count
 
 
 @kernel
-def explained(
-    gram: np.ndarray,
-    cross: np.ndarray,
-    views: np.ndarray,
-    collinear: tuple[float, float],
-    gains: np.ndarray,
-    kept: np.ndarray,
+def nested(
+    gram: np.ndarray, cross: np.ndarray, least: float, inverse: np.ndarray, steps: np.ndarray
 ) -> None:
-    """Regress each target on the terms that views[view, target] marks, for each candidate.
+    """Gram-Schmidt on each block of terms, from its `gram` and its `cross` with a target.
 
-    Fills gains[candidate, view, target] with the fitted sum of squares, and marks in
-    kept[candidate, view, target] the terms that were not collinear.
+    Row t of inverse[block] makes the t-th orthonormal direction out of the terms, and
+    steps[block, t] is the target's slope on it. Both stay zero for a term that adds under `least`
+    to the sum of squares of those before it, or that single precision cannot tell from them.
     """
-    rules = 1e300, collinear[0], collinear[1]
-    for j in range(len(gram)):
-        for v in range(len(views)):
-            for target in range(views.shape[1]):
-                terms = np.flatnonzero(views[v, target])
-                chosen, each = np.empty(len(terms), np.int64), np.zeros(len(terms))
-                count = forward(gram[j], cross[j, target], 1.0, terms, rules, chosen, each)
-                for i in range(count):
-                    gains[j, v, target] += each[i]
-                    kept[j, v, target, chosen[i]] = True
+    size = gram.shape[1]
+    for block in range(len(gram)):
+        g, w = gram[block], inverse[block]
+        for t in range(size):
+            left = g[t, t]
+            w[t, t] = 1.0
+            for earlier in range(t):
+                overlap = 0.0
+                for j in range(earlier + 1):
+                    overlap += w[earlier, j] * g[t, j]
+                left -= overlap**2
+                for j in range(earlier + 1):
+                    w[t, j] -= overlap * w[earlier, j]
+            scale = 1 / np.sqrt(left) if left > 1e-4 * g[t, t] + least else 0.0
+            for j in range(t + 1):
+                w[t, j] *= scale
+                steps[block, t] += w[t, j] * cross[block, j]

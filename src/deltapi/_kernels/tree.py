@@ -11,8 +11,6 @@ import numpy as np
 
 from deltapi._kernels.threads import in_parallel, kernel, pieces
 
-_LEAVES = 256
-
 
 class Tree(NamedTuple):
     points: np.ndarray  # in leaf order
@@ -52,20 +50,20 @@ def nearest(
     query_time: np.ndarray,
     window: int,
     *,
-    exact: bool = False,
+    leaves: int = 256,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Positions in leaf order and squared distances of each query's k neighbours, unsorted.
 
     Points within `window` of the query's time are passed over: 0 leaves out the row itself and
-    -1 nothing. `time` is in leaf order, and k points must remain. Unless `exact`, a search
-    settles for the best in 256 leaves: in many dimensions it would otherwise open them all.
+    -1 nothing. `time` is in leaf order, and k points must remain. A search settles for
+    the best in so many more `leaves` than that takes: in many dimensions it would otherwise open them all.
     """
     queries = np.ascontiguousarray(queries.T)
     found, squared = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))
 
     def search(part: slice) -> None:
         boxes = tree.starts, tree.low, tree.high
-        asked = queries[part], query_time[part], window, len(tree.starts) if exact else _LEAVES
+        asked = queries[part], query_time[part], window, leaves
         _search(tree.points, time, *boxes, *asked, found[part], squared[part])
 
     list(in_parallel(search, pieces(len(queries), 256)))

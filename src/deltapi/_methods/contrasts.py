@@ -1,4 +1,4 @@
-"""Squares of y minus its neighbours' polynomial, scaled so that pure noise gives σ²."""
+"""Squares of a row minus its neighbours' polynomial, scaled so that pure noise gives σ²."""
 
 from dataclasses import dataclass
 from math import comb
@@ -6,96 +6,107 @@ from math import comb
 import numpy as np
 
 from deltapi._data.limits import MIN_ROWS
-from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import in_parallel
-from deltapi._methods.memory import Memory
 from deltapi._methods.neighbours import Neighbours
-from deltapi._methods.serial import spectrum
+from deltapi._methods.theiler import Theiler
 
-_MOST_TERMS = 130
+MOST_TERMS = 60  # of a local polynomial
+CLEAR = 0.5  # standard errors by which a higher degree must predict better
+_BATCHES = 32
 
 
 @dataclass(frozen=True)
-class Squares:
-    rows: np.ndarray
-    values: np.ndarray
-    overlap: float  # by how much shared neighbours widen the variance of the mean
+class Sample:
+    """Rows that stand for all the others, each for a `share` of them (Horvitz and Thompson 1952)."""
 
-    def error(self, values: np.ndarray | None = None) -> float:
-        """The standard error of the mean of these values, or of others at the same rows."""
-        values = self.values if values is None else values
-        power = spectrum((values - values.mean())[np.argsort(self.rows)])
-        serial = 1.0 if power is None else max(1.0, power[0])
-        return float(values.std() * (self.overlap * serial / len(values)) ** 0.5)
+    rows: np.ndarray  # rising
+    share: np.ndarray
+
+    def error(self, values: np.ndarray) -> float:
+        """The standard error of `share @ values`: by rows, or by batches if they are correlated."""
+        parts = self.share * (values - self.share @ values)
+        batches = np.bincount(np.arange(len(parts)) * _BATCHES // len(parts), parts)
+        return float(max(np.linalg.norm(parts), np.linalg.norm(batches)))
 
 
 class Contrasts:
-    def __init__(self, table: Table, memory: Memory) -> None:
-        self.table, self.memory = table, memory
-        # Neighbours come from the same category wherever it has enough rows.
-        apart = [1 if scale.levels is None else 10 * scale.spread for scale in table.scales]
-        self.points = table.x * np.c_[apart]
+    """Of `y`, which is what a linear fit leaves: a low degree then serves where rows are sparse."""
+
+    def __init__(self, points: np.ndarray, y: np.ndarray, time: np.ndarray, apart: Theiler) -> None:
+        self.points, self.y, self.time, self.window = points, y, time, apart.window
         # Neighbours that share their noise with one another would cancel it as if it were signal.
-        self.members = np.arange(0, table.n, memory.stride)
+        self.members = np.arange(0, len(y), apart.stride)
         self.pool = self._pool(self.members)
-        self.room = self.pool.room(memory.window)
+        self.room = self.pool.room(self.window)
         if self.room < MIN_ROWS // 2:
-            raise ValueError(f"too few rows: excluding {memory.window} steps leaves no neighbours")
+            raise ValueError(f"too few rows: excluding {self.window} steps leaves no neighbours")
 
-    def centres(self, count: int) -> np.ndarray:
-        """Up to `count` rows, spread evenly over the inputs."""
-        if self.memory.stride == 1:
-            return self.pool.tree.rows[self.pool.some(count)]
-        return np.unique(np.linspace(0, self.table.n - 1, count).astype(int))
+    def sample(self, count: int) -> Sample:
+        """About so many rows. The larger a residual, the likelier its row: no flood is missed."""
+        n = len(self.y)
+        size = 1 + self.y**2 / max(self.y.var(), 1e-300)
+        chance = np.minimum(count * size / size.sum(), 1) if count < n else np.ones(n)
+        rows = np.flatnonzero(np.diff(np.floor(0.5 + np.cumsum(chance)), prepend=0))
+        return Sample(rows, 1 / chance[rows] / (1 / chance[rows]).sum())
 
-    def squares(self, rows: np.ndarray, degree: int, pool: Neighbours | None = None) -> Squares:
-        source = pool or self.pool
+    def best_degree(self, trial: Sample) -> int:
+        """The degree rises while it predicts better. One that extrapolates wildly to the isolated
+        rows would all but drop them from the mean, and they are often the noisiest."""
+        before = np.empty(0)
+        for degree in range(4):
+            if degree and comb(len(self.points) + degree, degree) > min(MOST_TERMS, self.room / 3):
+                return degree - 1
+            shape = min(2 * self._neighbours(degree), self.room), degree, 1e-4
+            squares = self._errors(trial.rows, shape, self.pool)[0] ** 2
+            if degree and trial.share @ (before - squares) <= CLEAR * trial.error(before - squares):
+                return degree - 1
+            before = squares
+        return degree
 
-        def reduce(found: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            return np.array([source.mean(found, weights), np.einsum("qk,qk->q", weights, weights)])
-
-        shape, time = (self._neighbours(degree), degree, 1e-9), self.table.time[rows]
-        fitted, norms = source.combine(
-            self.points[:, rows], shape, reduce, time, self.memory.window
+    def squares(
+        self, rows: np.ndarray, degree: int, pool: Neighbours | None = None
+    ) -> tuple[np.ndarray, float]:
+        """The squares, and by how much shared neighbours widen the variance of their mean."""
+        errors, norms = self._errors(
+            rows, (self._neighbours(degree), degree, 1e-9), pool or self.pool
         )
-        overlap = 1 + 3 * np.mean(norms / (1 + norms)) * len(rows) / self.table.n
-        return Squares(rows, (self.table.y[rows] - fitted) ** 2 / (1 + norms), overlap)
+        overlap = 1 + 3 * np.mean(norms / (1 + norms)) * len(rows) / len(self.y)
+        return errors**2 / (1 + norms), overlap
 
-    def best_degree(self, rows: np.ndarray) -> tuple[int, Squares]:
-        """Quadratic where the rows allow it, unless a degree next to it clearly cancels more."""
-        most = min(_MOST_TERMS, self.room / 3)
-        degrees = [p for p in range(4) if comb(len(self.points) + p, p) <= most]
-        usual = min(2, degrees[-1])
-        tried = {p: self.squares(rows, p) for p in degrees if abs(p - usual) <= 1}
-        change = {p: squares.values - tried[usual].values for p, squares in tried.items()}
-        best = min(tried, key=lambda p: change[p].mean() + tried[p].error(change[p]) / 1.3)
-        return best, tried[best]
-
-    def with_fewer_rows(self, rows: np.ndarray, degree: int) -> dict[int, Squares]:
-        """The squares when neighbours come from a half, a quarter and an eighth of the rows."""
+    def with_fewer_rows(self, rows: np.ndarray, degree: int) -> dict[int, np.ndarray]:
+        """The squares when neighbours come from all rows, a half, a quarter and an eighth."""
         shuffled = self.members[tree.shuffled(len(self.members))]
-        needed = self._neighbours(degree)
 
-        def thinned(factor: int) -> Squares | None:
-            pool = self._pool(shuffled[::factor])
-            return (
-                self.squares(rows, degree, pool)
-                if pool.room(self.memory.window) >= needed
-                else None
-            )
+        def thinned(factor: int) -> np.ndarray | None:
+            pool = self.pool if factor == 1 else self._pool(shuffled[::factor])
+            enough = pool.room(self.window) >= self._neighbours(degree)
+            return self.squares(rows, degree, pool)[0] if enough else None
 
-        found = zip((2, 4, 8), in_parallel(thinned, (2, 4, 8)), strict=True)
-        return {factor: squares for factor, squares in found if squares}
+        found = zip((1, 2, 4, 8), in_parallel(thinned, (1, 2, 4, 8)), strict=True)
+        return {factor: squares for factor, squares in found if squares is not None}
 
     def gap(self, rows: np.ndarray) -> float:
         """The median distance to the nearest neighbour, over that between two rows at random."""
-        asked = self.points[:, rows], 1, self.pool.time, self.table.time[rows], self.memory.window
+        asked = self.points[:, rows], 1, self.pool.time, self.time[rows], self.window
         squared = tree.nearest(self.pool.tree, *asked)[1]
         return float(np.sqrt(np.median(squared) / (2 * len(self.points))))
 
+    def _errors(
+        self, rows: np.ndarray, shape: tuple[int, int, float], pool: Neighbours
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row less its neighbours' polynomial, and the sum of their squared weights."""
+
+        def reduce(found: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            return np.array([pool.mean(found, weights), np.einsum("qk,qk->q", weights, weights)])
+
+        fitted, norms = pool.combine(
+            self.points[:, rows], shape, reduce, self.time[rows], self.window
+        )
+        return self.y[rows] - fitted, norms
+
     def _pool(self, rows: np.ndarray) -> Neighbours:
-        return Neighbours(self.points.take(rows, axis=1), self.table.y[rows], self.table.time[rows])
+        return Neighbours(self.points.take(rows, axis=1), self.y[rows], self.time[rows])
 
     def _neighbours(self, degree: int) -> int:
         return min(self.room, round(1.5 * comb(len(self.points) + degree, degree)) + 7)

@@ -5,8 +5,8 @@ from typing import Any
 from deltapi._data.limits import check_limit
 from deltapi._data.prepare import prepare
 from deltapi._kernels.threads import serial_blas
-from deltapi._methods.memory import noise_memory
-from deltapi._methods.serial import unsorted
+from deltapi._methods.sorting import unsorted
+from deltapi._methods.theiler import theiler
 from deltapi._papers.delta import DeltaTest, measure
 
 MAX_INPUTS = 100
@@ -34,4 +34,4 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
     check_limit("inputs for the δ-test", len(table.x), MAX_INPUTS)
     if exact:
         check_limit("rows for exact counting", table.n, MAX_EXACT_ROWS)
-    return measure(whole, noise_memory(table, exclude).window, exact)
+    return measure(whole, theiler(table, exclude).window, exact)

@@ -10,14 +10,17 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from deltapi._data.containers import aligned, as_frame, has_names
+from deltapi._data.clock import read_axis
+from deltapi._data.containers import aligned, as_frame, has_index, has_names
 from deltapi._data.limits import check_count
-from deltapi._data.prepare import prepare
+from deltapi._data.prepare import prepare, warn
 from deltapi._data.table import Table
 from deltapi._kernels.threads import serial_blas
 from deltapi._methods.forecast import Forecaster
+from deltapi._methods.season import Cycle, Season, cycles
 from deltapi._methods.selection import as_labels, select_from
-from deltapi._methods.serial import unsorted
+from deltapi._methods.sorting import unsorted
+from deltapi._methods.stand_ins import stand_ins
 
 
 class _Selecting(BaseEstimator):
@@ -28,11 +31,13 @@ class _Selecting(BaseEstimator):
         alpha: float = 0.01,
         force: Sequence[Hashable] = (),
         max_inputs: int | None = None,
+        season: Season = "auto",
     ) -> None:
         self.method = method
         self.alpha = alpha
         self.force = force
         self.max_inputs = max_inputs
+        self.season = season
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -50,21 +55,30 @@ class _Selecting(BaseEstimator):
             raise ValueError(f"the columns must come in the order of the fit: {self.labels_}")
         return frame
 
-    def _select(self, X: Any, y: Any) -> Table:
+    @serial_blas()
+    def _select(self, X: Any, y: Any) -> tuple[Table, list[Cycle]]:
+        """The table, and the cycles that matter."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True) if type(y) is np.ndarray else y
         self._checked(X, reset=True)
-        table = unsorted(prepare(X, y, needed=as_labels(self.force), by_label=False))
-        self.selection_ = select_from(table, self.method, self.alpha, self.force, self.max_inputs)
+        table = unsorted(prepare(X, y, needed=as_labels(self.force), by_label=False), self.season)
+        options = self.method, self.alpha, self.force, self.max_inputs, self.season
+        self.selection_ = select_from(table, *options)
         self.columns_ = [table.labels.index(label) for label in self.selection_.selected]
-        return table
+        seasons = [c for c in cycles(table, self.season) if c.name in self.selection_.season]
+        cap = len(table.x) if self.max_inputs is None else self.max_inputs
+        self._stand_ins = stand_ins(table, self.columns_, seasons, cap)
+        self.stand_ins_ = table.names(self._stand_ins)
+        return table, seasons
 
 
 class PartialInformationSelector(SelectorMixin, _Selecting):
     """Keeps the columns that `select` chooses, and takes its options.
 
-    After `fit`, `selection_` is the whole result.
+    The next step of a pipeline is not told the date. So where the season matters, the columns that
+    best tell it are kept too. After `fit`: `selection_` is the whole result, and `stand_ins_` names
+    those columns.
     """
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -81,14 +95,15 @@ class PartialInformationSelector(SelectorMixin, _Selecting):
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
-        return np.isin(np.arange(self.n_features_in_), self.columns_)
+        return np.isin(np.arange(self.n_features_in_), self.columns_ + self._stand_ins)
 
 
 class PartialWeightRegressor(RegressorMixin, _Selecting):
     """Selects inputs as `select` does, then predicts from neighbours in partial-weight distance.
 
     A new row that lacks a selected input gets NaN. With no input selected, the forecast is the
-    target's own distribution. After `fit`: `selection_`, `n_neighbors_` and `degree_`.
+    target's own distribution. Where the season matters, it is read from the index of the new rows,
+    or failing that from the columns in `stand_ins_`. After `fit`: `selection_`, `n_neighbors_` and `degree_`.
 
     Args:
         n_neighbors: by default, the number with the least leave-one-out error.
@@ -103,11 +118,14 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         alpha: float = 0.01,
         force: Sequence[Hashable] = (),
         max_inputs: int | None = None,
+        season: Season = "auto",
         n_neighbors: int | None = None,
         degree: int | None = None,
         weights: str = "partial",
     ) -> None:
-        super().__init__(method=method, alpha=alpha, force=force, max_inputs=max_inputs)
+        super().__init__(
+            method=method, alpha=alpha, force=force, max_inputs=max_inputs, season=season
+        )
         self.n_neighbors = n_neighbors
         self.degree = degree
         self.weights = weights
@@ -119,17 +137,24 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
             raise ValueError(f"degree must be 0, 1 or None, not {self.degree!r}")
         if self.weights not in ("partial", "equal"):
             raise ValueError(f"weights must be 'partial' or 'equal', not {self.weights!r}")
-        table = self._select(X, y).columns(self.columns_).for_forecasts()
+        table, seasons = self._select(X, y)
         weights = self.selection_.weights.to_numpy()
         weights = weights if self.weights == "partial" else np.ones(len(weights))
-        self.forecaster_ = Forecaster(table, weights, self.n_neighbors, self.degree)
+        shape = self.n_neighbors, self.degree
+
+        timeless = table.columns(self.columns_ + self._stand_ins).for_forecasts()
+        more = [weights.mean() if len(weights) else 1] * len(self._stand_ins)
+        self.timeless_ = self.forecaster_ = Forecaster(timeless, np.r_[weights, more], *shape)
+        if seasons and has_index(X):
+            own = table.columns(self.columns_).for_forecasts()
+            both = (Forecaster(own, weights, *shape, seasons, each) for each in (False, True))
+            self.forecaster_ = min(both, key=lambda forecaster: forecaster.risk)
         self.n_neighbors_, self.degree_, _ = self.forecaster_.shape
-        self.units_ = table.rows(np.arange(0))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The conditional mean."""
-        return self._forecast(X, lambda x: self.forecaster_.mean(x))
+        return self._forecast(X, Forecaster.mean)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², with rows paired as in `fit`."""
@@ -139,18 +164,26 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         self, X: Any, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
     ) -> np.ndarray:
         """(row, quantile). The defaults give a 90% interval and the median."""
-        return self._forecast(X, lambda x: self.forecaster_.quantiles(x, np.atleast_1d(quantiles)))
+        return self._forecast(X, Forecaster.quantiles, np.atleast_1d(quantiles))
 
     def sample(self, X: Any, size: int = 100, *, seed: int = 0) -> np.ndarray:
         """(row, size) draws by the k-NN bootstrap: the mean plus the error at a near row."""
         check_count("size", size, 1)
-        return self._forecast(X, lambda x: self.forecaster_.sample(x, size, seed))
+        return self._forecast(X, Forecaster.sample, size, seed)
 
-    def _forecast(self, X: Any, method: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _forecast(self, X: Any, method: Callable[..., np.ndarray], *options: Any) -> np.ndarray:
         check_is_fitted(self)
-        frame = self._checked(X, reset=False).iloc[:, self.columns_]
-        x = self.units_.standardise(frame.set_axis(self.units_.labels, axis=1))
+        frame, forecaster = self._checked(X, reset=False), self.forecaster_
+        axis, dated = (
+            read_axis(frame.index) if forecaster.seasons else (np.zeros(len(frame)), False)
+        )
+        if forecaster.seasons and not (has_index(X) and dated == forecaster.units.dated):
+            warn("The season matters, but these rows lack the times of the fit in their index.")
+            forecaster = self.timeless_
+        units = forecaster.units
+        frame = frame.iloc[:, (self.columns_ + self._stand_ins)[: len(units.labels)]]
+        x = units.standardise(frame.set_axis(units.labels, axis=1))
         missing = np.isnan(x).any(axis=0)
-        values = method(np.nan_to_num(x, copy=False))
+        values = method(forecaster, np.nan_to_num(x, copy=False), axis, *options)
         values[missing] = np.nan
-        return self.units_.target.origin + self.units_.target.spread * values
+        return units.target.origin + units.target.spread * values

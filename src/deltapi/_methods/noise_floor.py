@@ -6,26 +6,31 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import chdtri, ndtr
 
 from deltapi import _plots
 from deltapi._data.limits import MIN_ROWS, check_limit
 from deltapi._data.prepare import prepare
+from deltapi._data.table import Table
 from deltapi._kernels.threads import serial_blas
-from deltapi._methods.contrasts import Contrasts, Squares
-from deltapi._methods.memory import noise_memory
+from deltapi._methods.basis import Basis
+from deltapi._methods.contrasts import Contrasts, Sample
+from deltapi._methods.held_out import held_out_residuals
+from deltapi._methods.independence import cycles_that_matter
 from deltapi._methods.nonlinearity import curvature_p_value
-from deltapi._methods.serial import unsorted
+from deltapi._methods.season import Cycle, Season, cycles, in_words, linear_fit, with_phases
+from deltapi._methods.sieve import SAMPLE, Regression, Sieve, stretches
+from deltapi._methods.sorting import unsorted
+from deltapi._methods.theiler import theiler
 from deltapi._papers.linear import LinearFit
 from deltapi._results import Result
 
 MAX_INPUTS = 100
+LEVEL = 0.01  # of the tests for a season and for nonlinearity
+WIDEST_GAP = 0.33  # between nearest neighbours, over the gap between any two rows
+MOST_BIAS = 0.25  # as a share of the variance
 _TRIAL_ROWS = 1_000  # contrasts that choose the degree and draw the curve
-_ALL_ROWS = 16_000  # up to here every row gets a contrast; in long tables, one in six
-_WIDEST_GAP = 0.33  # between nearest neighbours, over the gap between any two rows
-_MOST_BIAS = 0.25  # as a share of the variance
 _ROUNDING = 1e-10  # a smaller share of the variance is no noise at all
-_LEVEL = 0.01
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -41,6 +46,7 @@ class NoiseFloor(Result):
     resolved: bool  # if not, the rows are too sparse and sigma is only an upper bound
     curve: pd.DataFrame  # sigma and its standard error, by the number of rows used
     degree: int  # of the local polynomials that were cancelled
+    season: list[str]  # the cycles that matter, and that count among the inputs
     rows: int
     excluded: int  # rows this many steps apart or fewer were not taken as neighbours
     skipped: list[Hashable]
@@ -61,8 +67,15 @@ class NoiseFloor(Result):
         else:
             floor = f"The rows are too sparse to resolve the noise: {self.sigma:.3g} is an upper"
             floor += f" bound, and the best R² is {self.best_r2:.3f} or more."
-        shape = "The dependence is nonlinear" if self.nonlinear else "No nonlinearity shows"
-        return f"{floor} {shape}: a linear model leaves {self.linear_sigma:.3g}."
+        linear = f"a linear model leaves {self.linear_sigma:.3g}"
+        if self.nonlinear:
+            shape = f"The dependence is nonlinear: {linear}."
+        elif self.sigma > 0.9 * self.linear_sigma or self.fraction**2 < _ROUNDING:
+            shape = f"No nonlinearity shows: {linear}."
+        else:
+            shape = f"The rows are too few to tell whether it is nonlinear, though {linear}."
+        season = f" The season counts as an input: {in_words(self.season)}." if self.season else ""
+        return f"{floor} {shape}{season}"
 
     def to_frame(self) -> pd.DataFrame:
         return self.curve
@@ -73,95 +86,111 @@ class NoiseFloor(Result):
 
 
 @serial_blas()
-def noise_floor(X: Any, y: Any, *, exclude: int | None = None) -> NoiseFloor:
-    """Estimate σ in y = F(X) + noise without fitting F, and test whether F is nonlinear.
+def noise_floor(
+    X: Any, y: Any, *, exclude: int | None = None, season: Season = "auto"
+) -> NoiseFloor:
+    """Estimate σ in y = F(X) + noise, and test whether F is nonlinear.
 
-    Each row is set against its neighbours with weights that depend on X alone and cancel any
-    local polynomial, so what remains is noise. What is not cancelled can only add, so sparse data
-    give an upper bound. Where the noise varies from row to row, σ² is its mean variance, and
-    reads low if the noisiest rows are also the most isolated.
+    Each row is set against its neighbours with weights that cancel a local polynomial, so what
+    remains is noise. What is not cancelled can only add, so sparse data give an upper bound. Where
+    the noise varies from row to row, σ² is its mean variance.
 
     Args:
         exclude: never take rows this many time steps apart, or fewer, as neighbours. By default,
             as many as the noise stays correlated for, which is none for most data.
+        season: as in `select`. A cycle that matters counts as one more input.
     """
     whole = prepare(X, y, exclude=exclude)
-    whole = whole if exclude else unsorted(whole)
+    whole = whole if exclude else unsorted(whole, season)
     table = whole.columns(whole.usable or [0])
     check_limit("inputs for the noise floor", len(table.x), MAX_INPUTS)
-    contrasts = Contrasts(table, noise_memory(table, exclude))
-    degree, trial = contrasts.best_degree(contrasts.centres(_TRIAL_ROWS))
-    rows = contrasts.centres(max(_ALL_ROWS, table.n // 6))
-    squares = contrasts.squares(rows, degree) if len(rows) > len(trial.rows) else trial
-    variance, error = max(squares.values.mean(), 1e-300), squares.error()
+    some = table.rows(stretches(table.n))
+    seasons = _seasons(some, cycles(table, season))
+    linear, points = linear_fit(table, seasons), with_phases(table, seasons)
+    dof = table.n - len(linear.basis)
+    linear_variance = max(linear.residual @ linear.residual / max(dof, 1), 1e-300)
 
-    # The same contrasts with fewer rows to draw on show how fast the bias shrinks.
-    rises = {1: (0.0, 0.0)}
-    for factor, sparser in contrasts.with_fewer_rows(trial.rows, degree).items():
-        rise = sparser.values - trial.values
-        rises[factor] = rise.mean(), sparser.error(rise) + 1e-100
-    least_bias, most_bias = _bias(rises, len(table.x), degree)
-    settled = least_bias < _MOST_BIAS * variance and most_bias < 3 * variance
-    dense = settled and contrasts.gap(trial.rows) < _WIDEST_GAP
+    # Neighbours come from the same category wherever it has enough rows.
+    apart = np.c_[[1 if scale.levels is None else 10 * scale.spread for scale in points.scales]]
+    contrasts = Contrasts(points.x * apart, linear.residual, table.time, theiler(points, exclude))
+    trial, sample = contrasts.sample(_TRIAL_ROWS), contrasts.sample(max(SAMPLE, table.n // 8))
+    degree = contrasts.best_degree(trial)
+    squares, overlap = contrasts.squares(sample.rows, degree)
+    variance = max(sample.share @ squares, 1e-300)
+    error = sample.error(squares) * overlap**0.5 / variance
+    rise, rise_error = _rises(trial, contrasts.with_fewer_rows(trial.rows, degree))
 
-    linear = LinearFit.on_all(table)
-    freedom = table.n - len(linear.basis)
-    linear_squares = linear.residual**2 * table.n / max(freedom, 1)
-    # A plane is one of the models, so the floor cannot lie above what it leaves.
-    ceiling = max(linear_squares.mean(), 1e-300) if freedom >= MIN_ROWS else np.inf
-    sigmas = np.sqrt(np.clip([variance + rise for rise, _ in rises.values()], 1e-300, ceiling))
-    errors = np.hypot(error, [rise_error for _, rise_error in rises.values()]) / (2 * variance)
+    # Bias falls as a power of the rows: half as fast across a jump as where F has a slope.
+    fewer, rate = rise.index[:3][-1], max(2, degree + 1) / len(points.x)
+    bias = (rise[fewer] - rise_error[fewer]) / (fewer**rate - 1) if fewer > 1 else np.inf
+    dense = bias < MOST_BIAS and contrasts.gap(trial.rows) < WIDEST_GAP
+    low = (
+        variance * np.clip(1 - (rise + rise_error)[fewer] / (fewer ** (rate / 2) - 1), 1 / 4, 1)
+        if dense
+        else 0.0
+    )
 
-    # A sample of squares errs low more often than high, and then understates its own error too.
-    doubt, variance = error / variance, min(variance, ceiling)
-    exact = variance < _ROUNDING
-    unbiased = max(variance - most_bias, variance / 4) if dense and not exact else 0.0
-    low = unbiased * np.exp(-2 * doubt)
-    high = variance * np.exp(2 * doubt + 4 * doubt**2)
+    basis = Basis(some, seasons, trend=False)
+    ceiling = linear_variance * _ceiling(basis, linear) if dof >= MIN_ROWS else np.inf
+    variances = np.minimum(variance * (1 + rise), ceiling)
+    variance, exact = variances[1], variances[1] < _ROUNDING
+    squares_dof = 2 / max(error, 1e-9) ** 2  # Satterthwaite's
+    low, high = [min(low, variance), variance] / chdtri(squares_dof, [0.025, 0.975]) * squares_dof
 
-    p_value = min(1.0, 2 * curvature_p_value(table), 2 * _below(squares, linear_squares[rows]))
+    # A floor under the linear residual shows curves of any shape.
+    below = ndtr(np.log(variance / linear_variance) / (error + 1e-9)) if dof >= MIN_ROWS else 1.0
+    rows = stretches(table.n)
+    curved = curvature_p_value(basis, linear.basis[:, rows], linear.residual[rows])
+    p_value = min(1.0, 2 * curved, 2 * below) if linear_variance > _ROUNDING else 1.0
 
     unit = table.target.spread
-    curve = {"sigma": unit * sigmas, "error": unit * sigmas * errors}
+    curve = pd.DataFrame({"sigma": unit * variances**0.5})
+    curve["error"] = curve["sigma"] * np.hypot(error, rise_error / (1 + rise)) / 2
     return NoiseFloor(
         sigma=float(unit * variance**0.5),
-        interval=(float(unit * low**0.5), float(unit * high**0.5)),
+        interval=(0.0 if exact else float(unit * low**0.5), float(unit * high**0.5)),
         fraction=float(variance**0.5),
-        linear_sigma=float(unit * linear_squares.mean() ** 0.5),
-        nonlinear=bool(p_value < _LEVEL),
+        linear_sigma=float(unit * linear_variance**0.5),
+        nonlinear=bool(p_value < LEVEL),
         nonlinear_p_value=float(p_value),
         resolved=bool(exact or dense),
-        curve=pd.DataFrame(curve, pd.Index([table.n // f for f in rises], name="rows"))[::-1],
+        curve=curve.set_axis(pd.Index(table.n // rise.index, name="rows"))[::-1],
         degree=degree,
+        season=[cycle.name for cycle in seasons],
         rows=table.n,
-        excluded=contrasts.memory.window,
+        excluded=contrasts.window,
         skipped=whole.skipped,
         notes=whole.notes,
     )
 
 
-def _bias(rises: dict[int, tuple[float, float]], inputs: int, degree: int) -> tuple[float, float]:
-    """The least and the most bias in the variance that fit its rise as rows are taken away.
-
-    Bias falls as a power of the rows: slowly across a jump in F, and fast where F is smooth.
-    """
-    if len(rises) == 1:
-        return np.inf, np.inf
-    factors, (rise, error) = np.array(list(rises)[1:]), np.array(list(rises.values())[1:]).T
-    rates = np.geomspace(1, 2 * (degree + 1), 12)[:, None] / inputs
-    shapes, rise = (factors**rates - 1) / error, rise / error
-    bias = np.maximum(shapes @ rise / (shapes**2).sum(axis=1), 0)
-    misfit = ((rise - bias[:, None] * shapes) ** 2).sum(axis=1)
-    plausible = misfit < misfit.min() + 2.7  # a 90% range
-    doubt = 1 / np.sqrt((shapes**2).sum(axis=1))
-    return bias[plausible].min(), np.minimum(bias + doubt, 2 * bias)[plausible].max()
+def _seasons(table: Table, offered: list[Cycle]) -> list[Cycle]:
+    if not offered:
+        return []
+    basis = Basis(table, offered)
+    return cycles_that_matter(
+        Regression(Sieve(basis, table.usable), basis.scales), table.usable, LEVEL
+    )
 
 
-def _below(squares: Squares, linear_squares: np.ndarray) -> float:
-    """The p-value for a floor well under the linear residual, which catches curves of any shape."""
-    if linear_squares.mean() < _ROUNDING:
-        return 1.0
-    # Capping only lowers the linear side, and stops a few huge residuals from hiding the rest.
-    capped = np.minimum(linear_squares, 20 * squares.values.mean() + np.median(linear_squares))
-    gain = 0.85 * capped - squares.values
-    return float(ndtr(-gain.mean() / max(squares.error(gain), 1e-300)))
+def _rises(trial: Sample, squares: dict[int, np.ndarray]) -> tuple[pd.Series, pd.Series]:
+    """By what share the mean square rises with so many times fewer rows, and its standard error."""
+    mean = max(trial.share @ squares[1], 1e-300)
+    changes = {factor: (values - squares[1]) / mean for factor, values in squares.items()}
+    rise = pd.Series({factor: trial.share @ change for factor, change in changes.items()})
+    return rise, pd.Series({factor: trial.error(change) for factor, change in changes.items()})
+
+
+def _ceiling(basis: Basis, linear: LinearFit) -> float:
+    """No floor lies above a model's held-out error. That is given as a share of the linear one."""
+    residuals = held_out_residuals(Sieve(basis, basis.table.usable), basis.table.y)
+    plane = linear.residual[stretches(len(linear.residual))]
+    return float(
+        min(
+            1,
+            residuals
+            @ residuals
+            / max(plane @ plane, 1e-300)
+            * (1 - len(linear.basis) / len(linear.residual)),
+        )
+    )

@@ -1,46 +1,49 @@
 """A test of whether the linear residual still depends on the inputs in its mean."""
 
-from itertools import combinations
-
 import numpy as np
 
-from deltapi._data.table import Table
-from deltapi._methods.ranks import rank
-from deltapi._methods.significance import Residual, deviance, log_p_value
-from deltapi._methods.smooth import waves
-from deltapi._papers.linear import LinearFit
+from deltapi._kernels import tree
+from deltapi._methods.autocorrelation import prewhitening
+from deltapi._methods.basis import Basis
+from deltapi._methods.covariance import Cells
+from deltapi._methods.independence import CURVE_BLOCKS, Response, product_strength
+from deltapi._methods.sieve import Fit
 
-_ROWS, _PAIRED_INPUTS = 10_000, 20
 
+def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) -> float:
+    """Tries curves of each input, and the best product of two, against the `linear` terms' fit.
 
-def curvature_p_value(table: Table) -> float:
-    """Tries curves of each input and products of two, and allows for trying them all."""
-    table = table.rows(slice(None, None, 1 + table.n // _ROWS))
-    linear, ranked = LinearFit.on_all(table), rank(table)
-    freedom, residual = table.n - len(linear.basis), linear.residual
-    if freedom < 5 or residual.std() < 1e-7:
+    Rows are weighted by their spread, which leaves a linear mean linear. Otherwise the verdict on
+    a river would hang on a few floods.
+    """
+    columns = basis.table.usable
+    if not columns or basis.n < len(linear) + 5 or residual.std() < 1e-7:
         return 1.0
-    curves = waves(ranked.position.astype(float), 3)
-    families = [
-        np.vstack([score**2, score**3, wave[1:]])
-        for score, wave in zip(ranked.score, curves, strict=True)
-    ]
-    for a, b in combinations(range(min(len(curves), _PAIRED_INPUTS)), 2):
-        families.append(ranked.score[[a]] * ranked.score[b])
+    weights = _precision(np.array([basis.position(j) for j in columns]), residual)
+    terms, target = linear * weights, residual * weights
+    white = prewhitening(
+        target - np.linalg.lstsq(terms @ terms.T, terms @ target)[0] @ terms, basis.run
+    )
+    fit = Fit(terms, np.empty(0), target, white)
+    response = Response(fit, Cells(np.empty((0, basis.n))), bend=False)
 
-    def fitted(terms: np.ndarray) -> tuple[np.ndarray, int]:
-        directions = linear.new_directions(terms)
-        return (directions @ residual) @ directions, len(directions)
+    curves = np.array([basis.curves(j)[: CURVE_BLOCKS[-1]] for j in columns])
+    weighted = curves * weights.astype(np.float32)
+    log_p = min(found[1] for found in response.test(weighted, CURVE_BLOCKS)) + np.log(len(columns))
+    if len(columns) > 1:
+        strength = product_strength(weighted[:, 0], curves[:, 0], response.plain.values)
+        np.fill_diagonal(strength, -1)
+        a, b = np.unravel_index(strength.argmax(), strength.shape)
+        ((_, pair, _),) = response.test((weighted[a, 0] * curves[b, 0])[None, None], [1])
+        log_p = min(log_p, pair + np.log(len(columns) * (len(columns) - 1) / 2)) + np.log(2)
+    return float(np.exp(min(log_p, 0)))
 
-    def plain_log_p(fit: tuple[np.ndarray, int]) -> float:
-        share = fit[0] @ fit[0] / (residual @ residual)
-        return float(log_p_value(deviance(share, fit[1], freedom), fit[1]))
 
-    def log_p(fit: tuple[np.ndarray, int]) -> float:
-        # Each row's own square stands for its variance, so uneven noise is not taken for a curve.
-        variance, no_twins = (residual - fit[0]) ** 2, np.empty((2, 0), np.int64)
-        evidence = Residual(residual, variance, no_twins, freedom, serial=True).deviance(*fit)
-        return float(log_p_value(evidence, fit[1]))
-
-    least = min(map(log_p, sorted(map(fitted, families), key=plain_log_p)[:3]))
-    return float(min(1.0, np.exp(least) * len(families)))
+def _precision(points: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """One over the spread in each row's cell, the row itself left out (compare Robinson 1987)."""
+    boxes = tree.build(points, 64)
+    sizes, weights = np.diff(boxes.starts), np.empty(len(residual))
+    size = abs(residual[boxes.rows])
+    others = np.repeat(np.add.reduceat(size, boxes.starts[:-1]), sizes) - size
+    weights[boxes.rows] = 1 / (others / np.repeat(sizes - 1, sizes) + size.mean() / 10)
+    return weights / weights.mean()

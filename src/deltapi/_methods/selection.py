@@ -13,13 +13,15 @@ from deltapi._data.limits import check_count
 from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, serial_blas
-from deltapi._methods.calibrated import calibrated
-from deltapi._methods.serial import unsorted
+from deltapi._methods.search import calibrated
+from deltapi._methods.season import Season, in_words
+from deltapi._methods.sorting import unsorted
 from deltapi._papers import stepwise
 from deltapi._papers.steps import Search
 from deltapi._papers.weights import weigh
 from deltapi._results import Result
 
+_NEARLY_ALL = 0.95
 _STRETCHES, _STRETCHES_KEPT = 20, 15
 
 
@@ -31,6 +33,8 @@ class Selection(Result):
     weights: pd.Series  # partial weights of the selected inputs; they sum to 1
     pic: pd.Series
     p_values: pd.Series  # of each selected input given the others; calibrated method only
+    gains: pd.Series  # the share of var(y) that each adds, in turn, out of sample; the same
+    season: list[str]  # the cycles that matter beside the selected inputs
     steps: pd.DataFrame  # one row for each decision
     frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
     rows: int
@@ -42,9 +46,21 @@ class Selection(Result):
         """Why the search stopped."""
         return str(self.steps["why"].iloc[-1])
 
+    @property
+    def leading(self) -> list[Hashable]:
+        """The fewest inputs that carry 95% of the gains, the largest first."""
+        gains = self.gains.fillna(1).clip(lower=0).sort_values(ascending=False, kind="stable")
+        return list(gains.index[gains.cumsum() - gains <= _NEARLY_ALL * gains.sum()])
+
     def _findings(self) -> str:
         chosen = ", ".join(map(str, self.selected)) or "nothing"
-        return f"Selected {chosen} from {self.rows:,} rows. Stopped: {self.reason}."
+        sentences = [f"Selected {chosen} from {self.rows:,} rows."]
+        if self.gains.sum() > 0:
+            shares = ", ".join(f"{label} {self.gains.at[label]:.1%}" for label in self.leading)
+            sentences.insert(0, f"Share of the variance explained out of sample: {shares}.")
+        if self.season:
+            sentences.append(f"The season matters too: {in_words(self.season)}.")
+        return " ".join([*sentences, f"Stopped: {self.reason}."])
 
     def to_frame(self) -> pd.DataFrame:
         return self.steps.dropna(axis=1, how="all").fillna({"input": "", "runner_up": ""})
@@ -62,10 +78,13 @@ def select(
     alpha: float = 0.01,
     force: Sequence[Hashable] = (),
     max_inputs: int | None = None,
+    season: Season = "auto",
     resamples: int = 0,
     seed: int = 0,
 ) -> Selection:
     """Choose the columns of X that y depends on, one at a time. The answer may be none.
+
+    The p-values allow for every candidate, but not for the choice of the other selected inputs.
 
     Args:
         method: "calibrated" tests each step for any dependence in mean or spread. "paper" adds
@@ -74,11 +93,14 @@ def select(
         alpha: for "calibrated", the chance that any selected input is false.
         force: labels of inputs to keep whatever the evidence.
         max_inputs: the most inputs to return, forced ones included.
+        season: for "calibrated", the cycles to allow for, so that an input which only shares them
+            is not selected. "auto" takes the year, the week and the day from the dates. A number,
+            or several, is a period in time steps. None allows for no cycle.
         resamples: repeat the search this often on three quarters of the record, for `.frequency`.
         seed: draws the resamples. Nothing else is random.
     """
-    table = unsorted(prepare(X, y, needed=as_labels(force)))
-    return select_from(table, method, alpha, force, max_inputs, resamples, seed)
+    table = unsorted(prepare(X, y, needed=as_labels(force)), season)
+    return select_from(table, method, alpha, force, max_inputs, season, resamples, seed)
 
 
 @serial_blas()
@@ -88,11 +110,12 @@ def select_from(
     alpha: float,
     force: Sequence[Hashable],
     max_inputs: int | None,
+    season: Season,
     resamples: int = 0,
     seed: int = 0,
 ) -> Selection:
     methods: dict[str, Any] = {
-        "calibrated": partial(calibrated, alpha=alpha),
+        "calibrated": partial(calibrated, alpha=alpha, season=season),
         "paper": stepwise.paper,
         "linear": stepwise.linear,
     }
@@ -116,6 +139,8 @@ def select_from(
         weights=pd.Series(weigh(table.columns(columns), pic), names, float, "weight"),
         pic=pd.Series(pic, names, float, "pic"),
         p_values=pd.Series([search.p_value.get(j) for j in columns], names, float, "p_value"),
+        gains=pd.Series([search.gain.get(j) for j in columns], names, float, "gain"),
+        season=search.season,
         steps=_steps_table(search, table),
         frequency=_frequency(table, run, resamples, seed) if resamples else None,
         rows=table.n,
@@ -149,7 +174,7 @@ def _steps_table(search: Search, table: Table) -> pd.DataFrame:
 
 
 def _frequency(table: Table, run: Any, resamples: int, seed: int) -> pd.Series:
-    """Whole stretches are drawn, to keep the time structure, and none twice, to avoid twins."""
+    """Whole stretches are drawn, to keep the time structure, and none twice, to avoid duplicate rows."""
     rng = np.random.default_rng(seed)
     stretch = np.arange(table.n) * _STRETCHES // table.n
     draws = [rng.permutation(_STRETCHES) < _STRETCHES_KEPT for _ in range(resamples)]

@@ -44,7 +44,10 @@ class LinearFit:
         return float(1 - betaincinv((free - 1) / 2, 1 / 2, p) if p > 1e-300 else share)
 
     def add(self, column: int) -> "LinearFit":
-        new = self.new_directions(design(self.table, column))
+        return self.add_terms(design(self.table, column))
+
+    def add_terms(self, terms: np.ndarray) -> "LinearFit":
+        new = self.new_directions(terms)
         self.basis = np.vstack([self.basis, new])
         self.residual = self.residual - (new @ self.residual) @ new
         return self

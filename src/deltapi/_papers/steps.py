@@ -20,6 +20,8 @@ class Step:
 class Search:
     pic: dict[int, float] = field(default_factory=dict)  # the chosen columns, in order
     p_value: dict[int, float] = field(default_factory=dict)
+    gain: dict[int, float] = field(default_factory=dict)
+    season: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
 
 

@@ -80,7 +80,8 @@ def _rank_weighted(
 ) -> np.ndarray:
     """Means of `values` (variable, row) over neighbours. Each of the `own` rows omits itself."""
     rows = np.arange(queries.shape[1]) * own
-    found, squared = tree.nearest(boxes, queries, k, boxes.rows, rows, 0 if own else -1, exact=True)
+    asked = queries, k, boxes.rows, rows, 0 if own else -1
+    found, squared = tree.nearest(boxes, *asked, leaves=len(boxes.starts))
     ranked = boxes.rows[np.take_along_axis(found, squared.argsort(axis=1), axis=1)]
     share = 1 / np.arange(1, k + 1)
     return np.einsum("vqk,k->vq", values.take(ranked, axis=1), share / share.sum())

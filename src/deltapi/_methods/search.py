@@ -1,0 +1,175 @@
+"""The default search: add what passes the test, then make each input defend its place."""
+
+from functools import cached_property
+
+import numpy as np
+
+from deltapi._data.table import Table
+from deltapi._kernels.threads import in_parallel
+from deltapi._methods.basis import Basis
+from deltapi._methods.held_out import gains
+from deltapi._methods.independence import Finding, Tests, cycles_that_matter
+from deltapi._methods.season import Season, cycles
+from deltapi._methods.sieve import Regression, Sieve
+from deltapi._papers.steps import Search, Step, exhausted
+
+ALIKE = 0.3  # columns that correlate more may stand in for each other
+CLOSE = 0.7  # a PIC that is this share of the best one is a contender
+RIVALS = 6
+_WHY = {"spread": "changes the spread", "pair": "acts together with the other input of this pair"}
+
+Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the best in its place
+
+
+def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: Season) -> Search:
+    return Stepwise(Basis(table, cycles(table, season)), forced, cap, alpha).run()
+
+
+class Stepwise:
+    def __init__(self, basis: Basis, forced: list[int], cap: int, alpha: float) -> None:
+        self.basis, self.forced, self.cap, self.alpha = basis, forced, cap, alpha
+        self.pool = basis.table.usable
+        self.steps: list[Step] = []
+        list(in_parallel(basis.curves, self.pool))
+        self._choose([])
+
+    def run(self) -> Search:
+        for column in self.forced:
+            self._add([self._tests([]).of(column)], "forced")
+        seen: set[frozenset[int]] = set()
+        while True:
+            while (stop := self._forward()) is None:
+                pass
+            state, defences = frozenset(self.chosen), self._backward()
+            if state in seen:
+                stop = Step("stopped", why="further changes lead in a circle of equally good sets")
+            if state in seen or (state == set(self.chosen) and not self._swap(defences)):
+                break
+            seen.add(state)
+        added = gains(self.regression.fit(), self.basis.table.y, self.chosen)
+        return Search(
+            pic={j: own.pic for j, (own, _) in defences.items()},
+            p_value={j: own.p_value for j, (own, _) in defences.items()},
+            gain=dict(zip(self.chosen, added, strict=True)),
+            season=[c.name for c in cycles_that_matter(self.regression, self.chosen, self.alpha)],
+            steps=[*self.steps, stop],
+        )
+
+    def _choose(self, chosen: list[int]) -> None:
+        self.chosen = chosen
+        self.regression = Regression(Sieve(self.basis, chosen), self.basis.scales)
+
+    def _tests(self, without: list[int]) -> Tests:
+        among = len(self.pool) - len(self.chosen) + len(without)
+        return Tests(self.regression, self.chosen, among, without)
+
+    def _forward(self) -> Step | None:
+        """Add the strongest candidates that pass, or say why there is none."""
+        if why := exhausted(len(self.chosen), len(self.pool), self.cap):
+            return Step("stopped", why=why)
+        tests, rest = self._tests([]), [j for j in self.pool if j not in self.chosen]
+        room, tried = self.cap - len(self.chosen), []
+        for findings in tests.stages(rest, self.alpha):
+            tried += findings
+            if passed := self._passing(findings):
+                leaders = [each for each in passed if each.pic >= CLOSE * passed[0].pic]
+                self._add(self._unlike(leaders)[:room], others=findings)
+                return None
+        if min(len(rest), room) > 1 and (pair := tests.pair(rest)).p_value <= self.alpha:
+            self._add([pair], others=tried)
+            return None
+        nearest = tests.of(min(tried, key=_strength).columns[0])
+        why = f"no other input is significant at alpha = {self.alpha:g}"
+        if nearest.strength <= np.log(self.alpha):
+            why += " once autocorrelation and heteroscedasticity are allowed for"
+        return _steps("stopped", nearest, tried, why)[0]
+
+    def _backward(self) -> dict[int, Defence]:
+        """Remove inputs until each passes given the others."""
+        while True:
+            found = dict(zip(self.chosen, in_parallel(self._defend, self.chosen), strict=True))
+            free = [found[j][0] for j in reversed(self.chosen) if j not in self.forced]
+            failed = sorted((f for f in free if f.p_value > self.alpha), key=lambda f: -f.log_p)
+            if not failed:
+                return found
+            gone = {finding.columns[0]: finding for finding in self._unlike(failed)}
+            for finding in gone.values():
+                self.steps += _steps("removed", finding, [], "the others make it needless")
+            self._choose([j for j in self.chosen if j not in gone])
+
+    def _defend(self, column: int) -> Defence:
+        likeness = self._likeness[column]
+        alike = [j for j in self.pool if j not in self.chosen and likeness[j] > ALIKE]
+        rivals = sorted(alike, key=lambda j: -likeness[j])[:RIVALS]
+        tests, found = self._tests([column]), []
+        for stage, findings in enumerate(tests.stages([column, *rivals], self.alpha)):
+            found += self._passing(findings)
+            own = [finding for finding in found if finding.columns == (column,)]
+            contested = any(f.pic > CLOSE * own[0].pic for f in found if own and f not in own)
+            if own and (stage or not contested):
+                return min(own, key=lambda finding: finding.log_p), min(found, key=_strength)
+        alone = tests.of(column)
+        return alone, alone
+
+    def _swap(self, defences: dict[int, Defence]) -> bool:
+        """Replace an input by a candidate that explains more in its place."""
+        for column, (own, best) in defences.items():
+            if column not in (*self.forced, *best.columns):
+                self.chosen = [j for j in self.chosen if j != column]
+                why = f"does better than {self.basis.table.labels[column]}"
+                self._add([best], "swapped in", [own], why)
+                return True
+        return False
+
+    def _add(
+        self,
+        findings: list[Finding],
+        decision: str = "added",
+        others: list[Finding] | None = None,
+        why: str = "",
+    ) -> None:
+        for finding in findings:
+            reason = why or _WHY.get(finding.kind, "") * (decision == "added")
+            rest = [
+                other
+                for other in others or []
+                if other.columns not in {f.columns for f in findings}
+            ]
+            self.steps += _steps(decision, finding, rest, reason)
+        self._choose([*self.chosen, *(j for finding in findings for j in finding.columns)])
+
+    def _passing(self, findings: list[Finding]) -> list[Finding]:
+        return sorted((f for f in findings if f.p_value <= self.alpha), key=_strength)
+
+    def _unlike(self, findings: list[Finding]) -> list[Finding]:
+        """The first, and all that are unlike those before them: they can move in one step."""
+        columns = [finding.columns[0] for finding in findings]
+        held = np.tril(self._likeness[np.ix_(columns, columns)] > ALIKE, -1).any(axis=1)
+        return [finding for finding, waits in zip(findings, held, strict=True) if not waits]
+
+    @cached_property
+    def _likeness(self) -> np.ndarray:
+        """(column, column): the highest correlation between their first two curves."""
+        table, every = self.basis.table, 1 + self.basis.n // 2_000
+        curves = np.zeros((2, len(table.x), len(table.y[::every])), np.float32)
+        for j in self.pool:
+            curves[:, j] = self.basis.curves(j)[:2, ::every]
+        curves -= curves.mean(axis=2, keepdims=True)
+        curves /= np.linalg.norm(curves, axis=2, keepdims=True) + 1e-9
+        likeness = np.max([abs(a @ b.T) for a in curves for b in curves], axis=0).round(4)
+        np.fill_diagonal(likeness, 1)
+        return likeness
+
+
+def _strength(finding: Finding) -> float:
+    """Rounded, so that the first of two equal columns wins."""
+    return round(finding.strength, 2)
+
+
+def _steps(decision: str, finding: Finding, others: list[Finding], why: str) -> list[Step]:
+    rest = [other for other in others if other.columns[0] not in finding.columns]
+    second = min(rest, key=_strength, default=None)
+    runner_up = (second.columns[0], second.pic) if second else (None, np.nan)
+    return [
+        Step(decision, j, finding.pic, finding.p_value, *runner_up, why) for j in finding.columns
+    ]

@@ -1,0 +1,174 @@
+"""A flexible regression on some inputs and the calendar: terms chosen from a large dictionary."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_solve
+
+from deltapi._kernels import regression
+from deltapi._methods.autocorrelation import WHITE, Filter, prewhitening
+from deltapi._methods.basis import Basis, bent
+from deltapi._methods.season import SURE_HARMONICS
+from deltapi._papers.linear import design
+
+PRODUCTS = 120  # of two curves, in the dictionary
+LEAST_T_SQUARED = 5.0  # for a term to enter
+ROUNDS = 4
+SAMPLE = 16_000  # rows on which the terms are chosen
+TREND = -1  # the owner of the line in time. Cycles are -2, -3, …, and inputs count from 0
+_NOBODY = -99
+
+
+def cycle_owner(number: int) -> int:
+    """From a cycle's position to its number as an owner, and back."""
+    return TREND - 1 - number
+
+
+@dataclass(frozen=True)
+class Fit:
+    terms: np.ndarray  # (term, row)
+    owners: np.ndarray  # (term, 2): the inputs or cycles that each term is a function of
+    target: np.ndarray
+    filter: Filter | None  # that makes the residual white
+
+
+class Sieve:
+    """The dictionary. Each term is the product of two rows of `factors`, the first of which is 1."""
+
+    def __init__(self, basis: Basis, given: Sequence[int]) -> None:
+        self.basis, self.rows = basis, stretches(basis.n)
+        self.run = np.minimum(basis.run[self.rows], np.arange(len(self.rows)) % _stretch(basis.n))
+        families = {_NOBODY: (np.ones((1, basis.n)), 1)}  # the factors, and how many always enter
+        if basis.trend:
+            families[TREND] = basis.line ** np.c_[1:4], 1
+        for j in sorted(given, key=lambda j: basis.position(j)[:20].tolist()):  # in any order
+            x, curves = basis.table.x[j], basis.curves(j)
+            levels = design(basis.table, j)[: 100 * (basis.table.scales[j].levels is not None)]
+            families[j] = np.vstack([x, curves, x * x, x * x * x, *levels], dtype=np.float32), 2
+        for c, waves in enumerate(basis.waves):
+            families[cycle_owner(c)] = waves, 2 * SURE_HARMONICS
+        self.factors = np.vstack([values for values, _ in families.values()], dtype=np.float32)
+        owner = np.repeat(list(families), [len(values) for values, _ in families.values()])
+        place = np.concatenate([np.arange(len(values)) for values, _ in families.values()])
+        sure = place < np.array([families[each][1] for each in owner])
+        self.core = np.flatnonzero(sure)[np.argsort(place[sure], kind="stable")]
+        self.sample = self.factors if len(self.rows) == basis.n else self.factors[:, self.rows]
+        self.pairs = np.column_stack([np.arange(len(owner)), np.zeros(len(owner), int)])
+        self.pairs = np.vstack([self.pairs, self._promising_products(owner, place)])
+        self.owners = owner[self.pairs]
+        self.terms = _products(self.sample, self.pairs)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        return self.terms @ self.terms.T
+
+    def core_residuals(self, targets: np.ndarray) -> np.ndarray:
+        core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
+        return targets - _solve(core @ core.T, core @ targets.T).T @ core
+
+    def _promising_products(self, owner: np.ndarray, place: np.ndarray) -> np.ndarray:
+        """(product, 2): those of two owners' first factors that best follow the residual."""
+        count = len(set(owner) - {_NOBODY})
+        depth = max(3, min(9, 27 // max(count, 1)))
+        first = np.flatnonzero((place < depth) & (owner != _NOBODY))
+        a, b = np.nonzero(np.triu(owner[first, None] != owner[first]))
+        if len(a) > PRODUCTS:
+            residual = self.core_residuals(self.basis.scales[1:, self.rows])[0]
+            white = prewhitening(residual, self.run)
+            residual = (white(residual) if white else residual).astype(np.float32)
+            values = self.sample[first] - self.sample[first].mean(axis=1, keepdims=True)
+            strength = ((values * residual) @ values.T) ** 2 / (values**2 @ values.T**2 + 1e-9)
+            best = np.sort(np.argsort(-strength[a, b], kind="stable")[:PRODUCTS])
+            a, b = a[best], b[best]
+        return np.column_stack([first[a], first[b]])
+
+
+class Regression:
+    """A target on a sieve, by generalised least squares. One Gram matrix serves every subset.
+
+    `scales` are (scale, row) versions of the target, and the fit takes the likeliest.
+    """
+
+    def __init__(self, sieve: Sieve, scales: np.ndarray) -> None:
+        self.sieve, self.scales, sample = sieve, scales, scales[:, sieve.rows]
+        residuals = sieve.core_residuals(sample)
+        residual = residuals[np.argmin(np.diff(residuals).var(axis=1))]
+        # A better fit gives a sharper filter, in which weaker terms show.
+        left = np.inf
+        for _ in range(ROUNDS):
+            white = prewhitening(residual, sieve.run)
+            if (white(residual) if white else residual).var() >= (1 - WHITE) * left:
+                break
+            self.terms = white(sieve.terms) if white else sieve.terms
+            self.targets = white(sample) if white else sample
+            self.gram = self.terms @ self.terms.T if white else sieve.gram
+            self.cross = self.targets @ self.terms.T
+            scale, _, slopes = self._likeliest(np.ones(len(self.gram), bool))
+            residual = sample[scale] - slopes @ sieve.terms
+            left = (white(residual) if white else residual).var()
+
+    def _likeliest(self, allowed: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+        core = self.sieve.core[allowed[self.sieve.core]]
+        fits = [self._forward(*each, core, allowed) for each in zip(self.targets, self.cross)]
+        scale = int(np.argmin([risk for risk, _, _ in fits]))
+        return scale, *fits[scale][1:]
+
+    def fit(self, without: Collection[int] = ()) -> Fit:
+        """The fit that uses no term of these owners."""
+        allowed = ~np.isin(self.sieve.owners, list(without)).any(axis=1)
+        scale, chosen, slopes = self._likeliest(allowed)
+        # The tests see the robustified residual, in which weaker terms show.
+        rest = bent(self.targets[scale] - slopes @ self.terms)
+        chosen = self._forward(rest, self.terms @ rest, chosen, allowed)[1]
+        terms = _products(self.sieve.factors, self.sieve.pairs[chosen])
+        white = prewhitening(self.scales[scale] - slopes[chosen] @ terms, self.sieve.basis.run)
+        return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white)
+
+    def _forward(
+        self, target: np.ndarray, cross: np.ndarray, forced: np.ndarray, allowed: np.ndarray
+    ) -> tuple[float, np.ndarray, np.ndarray]:
+        return forward(self.gram, cross, target @ target, len(target), forced, allowed)
+
+
+def forward(
+    gram: np.ndarray,
+    cross: np.ndarray,
+    total: float,
+    n: int,
+    forced: np.ndarray,
+    allowed: np.ndarray,
+) -> tuple[float, np.ndarray, np.ndarray]:
+    """Forward regression on n rows: its generalised cross-validation error, terms and slopes."""
+    chosen, slopes = np.empty(min(len(cross), n // 3), np.int64), np.zeros(len(cross))
+    count = regression.forward(gram, cross, total, forced, allowed, LEAST_T_SQUARED, n, chosen)
+    chosen = chosen[:count]
+    slopes[chosen] = _solve(gram[np.ix_(chosen, chosen)], cross[chosen])
+    return (total - slopes @ cross) / (n - count) ** 2, chosen, slopes
+
+
+def cholesky(gram: np.ndarray) -> np.ndarray:
+    """With a ridge that outweighs rounding, which nearly collinear terms would blow up."""
+    return np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-20))
+
+
+def _products(factors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    out = np.empty((len(pairs), factors.shape[1]))
+    regression.products(factors, pairs, out)
+    return out
+
+
+def _solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
+    return cho_solve((cholesky(gram), True), cross, check_finite=False)
+
+
+def _stretch(n: int) -> int:
+    return n if n <= SAMPLE else SAMPLE // 16
+
+
+def stretches(n: int) -> np.ndarray:
+    """All the rows, or stretches spread evenly over a long record."""
+    length = _stretch(n)
+    starts = np.linspace(0, n - length, min(n, SAMPLE) // length).astype(int)
+    return (starts[:, None] + np.arange(length)).ravel()
