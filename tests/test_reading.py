@@ -431,8 +431,9 @@ def test_metadata_are_no_names(read, preamble, form):
         table = read(
             preamble + lines(expected, form) + f"{pd.Timestamp('2021-01-23'):{form[:-4]}},,M"
         )
-    on_its_clock(table[:-1], expected.set_axis(["column 2"], axis=1))
+    on_its_clock(table[["column 2"]][:-1], expected.set_axis(["column 2"], axis=1))
     assert len(table) == 401
+    assert table["column 3"].dropna().tolist() == ["M"]
 
 
 @pytest.mark.filterwarnings("ignore:The file has no column names")
@@ -543,16 +544,22 @@ def test_a_station_without_a_reading_keeps_its_row(read):
     assert read("site,x\nPo,1\nNile,2\nMin River,NA").site.tolist() == ["Po", "Nile", "Min River"]
 
 
+@pytest.mark.parametrize("step", ["D", "MS"])
+def test_a_remark_on_one_of_several_stations_is_no_event(read, step):
+    content = "date,x,remark\n" + lines(series(step), "%F,{x},\n%F,{x},\n%F,,broken")
+    assert read(content).shape == (180, 2)
+
+
 def test_an_unknown_zone_is_named(read):
     with pytest.raises(ValueError, match="Line 3: 'XYZ' in column 'tz_cd'"):
         read("time,tz_cd,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,XYZ,2")
 
 
 @pytest.mark.parametrize("step", ["D", "7D", "MS"])
-def test_days_with_summer_offsets_stay_days(read, step):
-    expected = series(step, start="2020-03-01")
-    content = expected.tz_localize("Europe/Berlin").to_csv(index_label="t")
-    on_its_clock(read(content), expected)
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York"])
+def test_days_with_summer_offsets_stay_days(read, step, zone):
+    expected = series(step, start="2020-03-01").tz_localize(zone)
+    on_its_clock(read(expected.to_csv(index_label="t")), expected.tz_convert("UTC"))
 
 
 def test_drifted_times_are_rounded(tmp_path):

@@ -41,10 +41,8 @@ def split_zones(column: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     if column.dtype.kind == "M" or not re.match(f"(?>{_UP_TO_ZONE})\\S", str(column.iloc[0])):
         return column, None
     cells = written(column)
-    zones = cells.str.replace(_UP_TO_ZONE, "", regex=True).astype("category")
-    for zone in sorted(zones.cat.categories, key=len, reverse=True)[:50]:  # CEST before EST
-        cells = cells.str.removesuffix(zone)
-    return cells, zones
+    wall = cells.str.replace(f"({_UP_TO_ZONE}).*", r"\1", regex=True).str.rstrip()
+    return wall, cells.str.replace(_UP_TO_ZONE, "", regex=True)
 
 
 def hours_east(zone: str) -> float | None:
@@ -57,10 +55,6 @@ def in_utc(times: pd.Series, zones: pd.Series, notes: Notes) -> pd.Series:
     hours = {zone: hours_east(zone) for zone in zones.unique()}
     if (east := zones.map(hours).astype(float)).isna().any():
         raise unreadable(east.isna().idxmax(), zones)
-    # In UTC, the day on which summer time starts would be an hour short.
-    if east.nunique() > 1 and times.is_unique and (times - times.dt.normalize()).nunique() == 1:
-        notes.add("The times are whole days apart on the local clock, so their zones are left out.")
-        return times
     named = "".join(f" {zone} is UTC{hours[zone]:+}." for zone in hours if ZONES.get(zone))
     notes.add(f"The times carry a time zone, and are given in UTC.{named}")
     return (times - (3600 * east).astype("timedelta64[s]")).dt.tz_localize("UTC")

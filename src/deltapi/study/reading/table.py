@@ -64,7 +64,10 @@ def read_table(
     if wide:
         table, times = months.trim_months(table, times, notes)
     if times is not None:
-        table, times = timeline.steady(table, times, labels, notes)
+        if times.dtype.kind == "M":
+            times = timeline.without_drift(times, notes)
+            table, times = timeline.without_events(table, times, labels, notes)
+        timeline.report_disorder(times, notes)
     table.index = pd.RangeIndex(len(table)) if times is None else pd.Index(times)
     table.attrs = {"notes": notes.sentences}
     for sentence in notes.warnings:
