@@ -332,18 +332,12 @@ def on_its_clock(table, expected):
     [
         ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
         ("D", "Year Mnth Day Hr\tx", "%Y %m %d 12\t{x}"),
-        ("D", "Date,Month,x", "%F,%b,{x}"),
-        ("h", "Date/Time,Year,Time,x", "%F %H:%M,%Y,%H:%M,{x}"),
-        ("h", "date,elapsed time,x", "%F %H:%M,{n}.5,{x}"),
         ("10min", "Date,Time,x", "%Y%m%d,%H%M,{x}"),
         ("10min", "year,doy,hhmm,x", "%Y,%j,%H%M,{x}"),
         ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
         ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
         ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
-        ("D", "date,year,month,day,DOY,x", "%F,%Y,%m,%d,%j,{x}"),
-        ("D", "year,month,day,jday,x", "%Y,%m,%d,%j,{x}"),
         ("D", "AAAAMMJJ;x", "%Y%m%d;{x}"),
-        ("D", '"","date","x"', '"{n}",%F,{x}'),
         ("MS", "an,mois,x", "%Y,%m,{x}"),
         ("h", "MESS_DATUM;x", "%Y%m%d%H;{x}"),
         ("h", "Datum;Std;x", "%d.%m.%Y;%H;{x}"),
@@ -408,10 +402,16 @@ def test_measurements_that_resemble_the_time_stay(read, content, names):
 
 
 def test_what_repeats_the_time_is_named_and_can_be_kept(read):
-    content = "id,date,year,x\n" + lines(series("D"), "{n},%F,%Y,{x}")
-    assert "counts the rows: 'id', 'year'." in read(content).attrs["notes"][-1]
-    assert list(read(content, text=["id", "year"])) == ["id", "year", "x"]
-    assert list(read(content, time=False)) == ["id", "date", "year", "x"]
+    content = "No.,date,end,x\n" + lines(series("D"), "{n},%F,%F 23:00,{x}")
+    assert "counts the rows: 'No.', 'end'." in read(content).attrs["notes"][-1]
+    assert list(read(content, text=["No.", "end"])) == ["No.", "end", "x"]
+    assert list(read(content, time=False)) == ["No.", "date", "end", "x"]
+
+
+def test_seasons_and_identifiers_stay(read):
+    content = "id,date,year,month,doy,x\n" + lines(series("D"), "{n},%F,%Y,%m,%j,{x}")
+    assert list(read(content)) == ["id", "year", "month", "doy", "x"]
+    assert list(read("No.,id,x\n" + lines(series("D"), "{n},{n},{x}"))) == ["No.", "id", "x"]
 
 
 @pytest.mark.parametrize(
