@@ -6,6 +6,7 @@ from pathlib import Path
 import charset_normalizer
 import pandas as pd
 
+from deltapi._data.clock import holds_times
 from deltapi._extras import require
 from deltapi.study.reading.layout import HEAD, SEPARATORS, is_value, parse
 from deltapi.study.reading.notes import Notes
@@ -50,19 +51,18 @@ def read_cells(
 
 def _parquet(path: Path, notes: Notes) -> pd.DataFrame:
     require("pyarrow", "notebooks")
-    table = pd.read_parquet(path).rename(columns=str)
-    table = table.to_timestamp() if isinstance(table.index, pd.PeriodIndex) else table
-    if table.index.name or not isinstance(table.index, pd.RangeIndex):
-        names = [name or f"__index_level_{i}__" for i, name in enumerate(table.index.names)]
-        table = table.reset_index(names=[f"{n} (index)" if n in table else str(n) for n in names])
-    for name in table.filter(like="__index_level_"):  # as pandas stores an index without a name
-        if table[name].dtype.kind in "iu":
+    table = pd.read_parquet(path)
+    if isinstance(table.index, pd.PeriodIndex):
+        table = table.to_timestamp()
+    index = table.index
+    if index.names == [None] and index.dtype.kind in "iu":
+        if not isinstance(index, pd.RangeIndex):
             notes.add("Left out the index, which has no name and only numbers the rows.")
-            del table[name]
-        else:
-            usual = "time" if is_value(table[name].iloc[0]) and "time" not in table else "index"
-            table = table.rename(columns={name: name if usual in table else usual})
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+    else:
+        names = ["time"] if index.names == [None] and holds_times(index) else index.names
+        names = [f"{name} (index)" if name in table else name for name in names]
+        table = table.rename_axis(names).reset_index()
+    return table.rename(columns=str).set_axis(pd.RangeIndex(1, len(table) + 1))
 
 
 def _sheet_as_text(path: Path, sheet: str | None, notes: Notes) -> str:
