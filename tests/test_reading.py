@@ -473,7 +473,6 @@ def by_year(values=MONTHLY.value, annual=False):
     "content",
     [
         by_year(),
-        by_year(annual=True),
         f" 1990 1994\n{by_year()}  -99.99\n Index 3.4 from CPC\n 1981-2010 base\n https://a.b/c",
         f"Year {MONTHS}\n{by_year()}",
         f"Year {MONTHS}\n{''.join(by_year().splitlines(True)[::-1])}",
@@ -484,10 +483,27 @@ def by_year(values=MONTHLY.value, annual=False):
         f"Jahr Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez\n{by_year()}",
         f"year 1 2 3 4 5 6 7 8 9 10 11 12 ann\n{by_year(annual=True)}",
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_months_side_by_side_are_one_series(read, content):
     on_its_clock(read(content), MONTHLY)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Oct Nov Dec Jan Feb Mar Apr May Jun Jul Aug Sep",
+        "Jul Aug Sep Oct Nov Dec Jan Feb Mar Apr May Jun",
+        "11 12 1 2 3 4 5 6 7 8 9 10",
+    ],
+)
+@pytest.mark.parametrize("year", ["Year", "WY"])
+def test_water_years_stay_rows_with_a_warning(read, year, months):
+    content = f"{year} {months}\n{by_year()}"
+    with pytest.warns(UserWarning, match="water year.*each year stays one row"):
+        assert len(read(content)) == 5
+    assert read(content, time=year).shape == (5, 12)
 
 
 def test_months_before_and_after_the_record_are_left_out(read):

@@ -10,28 +10,46 @@ from deltapi.study.reading.times import YEAR
 from deltapi.study.reading.values import mostly
 
 Timed = tuple[pd.DataFrame, pd.Series]  # both indexed by line number
+INITIALS = ["[jeg]", "f", "m", "a", "m", "[jg]", "[jl]", "a", "s", "o", "n", "d"]
 
 
-def first_month(names: list[str]) -> int | None:
-    """Where twelve months start: 1 to 12, or by initials, which most of Europe shares."""
+def first_month(names: list[str], month: int = 1) -> int | None:
+    """Where twelve months start with `month`: numbered, or with the initials usual in Europe."""
+    months = [*range(month, 13), *range(1, month)]
+    initials = "".join(INITIALS[number - 1] for number in months)
+    plain = [re.sub(r"^(month|m)?[ _]?0?(?=\d)", "", name.lower()) for name in names]
     for start in range(len(names) - 11):
-        twelve = [re.sub(r"^(month|m)?[ _]?0?(?=\d)", "", n.lower()) for n in names[start:][:12]]
-        named = re.fullmatch("[jeg]fmam[jg][jl]asond", "".join(name[:1] for name in twelve))
-        if named or twelve == [str(month) for month in range(1, 13)]:
+        twelve = plain[start : start + 12]
+        if re.fullmatch(initials, "".join(n[:1] for n in twelve)) or twelve == [*map(str, months)]:
             return start
     return None
 
 
-def year_and_months(table: pd.DataFrame) -> list[str]:
+def year_and_months(table: pd.DataFrame, notes: Notes) -> list[str]:
     """The column of years and the twelve of months, in a table that has a row for each year."""
-    names, start = list(table), first_month(list(table))
-    if names in ([f"column {i + 1}" for i in range(count)] for count in (13, 14)):
-        numbers = table.head(300).apply(pd.to_numeric, errors="coerce")
-        annual = numbers.iloc[:, 1:13].mean(axis=1).rank()
-        if len(names) == 13 or annual.corr(numbers.iloc[:, 13].rank()) > 0.95:
-            start = 1 if numbers.iloc[:, 0].diff().abs().median() == 1 else None
-    years = [name for name in names[: start or 0] if mostly(YEAR, table[name])]
+    names = list(table)
+    start = first_month(names)
+    if names == [f"column {i + 1}" for i in range(13)]:
+        consecutive = pd.to_numeric(table[names[0]], errors="coerce").diff().abs().median() == 1
+        start = 1 if consecutive else None
+    if start is None:
+        _report_water_years(names, notes)
+        return []
+    years = [name for name in names[:start] if mostly(YEAR, table[name])]
     return [max(years, key=lambda n: table[n].nunique()), *names[start:][:12]] if years else []
+
+
+def _report_water_years(names: list[str], notes: Notes) -> None:
+    """Agencies differ on whether 1990 starts or ends in 1990, so the months cannot be dated."""
+    for month in range(2, 13):
+        if start := first_month(names, month):
+            notes.add(
+                f"Columns {names[start]!r} to {names[start + 11]!r} look like the months of a "
+                "water year, which may be named for its start or its end, so each year stays one "
+                "row. For a monthly series, give each month a row with its date. To keep the rows "
+                "without this warning, name the column of years with time=, or pass time=False.",
+                warn=True,
+            )
 
 
 def stack_months(table: pd.DataFrame, years: pd.Series, months: list[str], notes: Notes) -> Timed:

@@ -48,7 +48,7 @@ def read_table(
     clock, labels = _listed(time or ()), _listed(text)
     if unknown := [name for name in clock + labels if name not in table]:
         raise ValueError(f"There is no column {unknown[0]!r}. The columns are {list(table)}.")
-    wide = months.year_and_months(table.drop(columns=labels)) if time is None else []
+    wide = months.year_and_months(table.drop(columns=labels), notes) if time is None else []
     times, codes = None, None if missing is None else _listed(missing)
     if time is not False:
         table, times = take_time(table, clock or wide[:1], labels, dayfirst, notes)
