@@ -332,17 +332,14 @@ def on_its_clock(table, expected):
     [
         ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
         ("D", "Year Mnth Day Hr\tx", "%Y %m %d 12\t{x}"),
-        ("10min", "Date,Time,x", "%Y%m%d,%H%M,{x}"),
         ("10min", "year,doy,hhmm,x", "%Y,%j,%H%M,{x}"),
         ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
         ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
         ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
         ("D", "AAAAMMJJ;x", "%Y%m%d;{x}"),
-        ("MS", "an,mois,x", "%Y,%m,{x}"),
         ("h", "MESS_DATUM;x", "%Y%m%d%H;{x}"),
-        ("h", "Datum;Std;x", "%d.%m.%Y;%H;{x}"),
         ("h", "#YY MM DD hh mm x\n#yr mo dy hr mn m/s", "%Y %m %d %H 00 {x}"),
-        ("10min", "yr,mon,dd,h,min,x", "%Y,%m,%d,%H,%M,{x}"),
+        ("10min", "yr,mon,dd,hr,min,x", "%Y,%m,%d,%H,%M,{x}"),
         ("10min", "YY MM DD hh mm x", "%Y %m %d %H %M {x}"),
         ("30min", "TIMESTAMP_START,TIMESTAMP_END,x", "%Y%m%d%H%M,%Y%m%d%H15,{x}"),
         ("h", "TOA5,CR1000,1234\nTIMESTAMP,RECORD,x\nTS,RN,volts\n,,Avg", "%F %T,{n},{x}"),
@@ -360,6 +357,10 @@ def test_stamps_parts_and_counters_are_no_columns(read, step, names, form):
         ("D", "Jahr,Monat,Tag", "%Y,%m,%d", "Jahr,Monat,Tag"),
         ("D", "Tag,Monat,Jahr", "%d,%m,%Y", "Tag,Monat,Jahr"),
         ("D", "päivä,kk,vuosi", "%d,%m,%Y", "vuosi,kk,päivä"),
+        ("10min", "Date,Time", "%Y%m%d,%H%M", "Date,Time"),
+        ("MS", "an,mois", "%Y,%m", "an,mois"),
+        ("h", "Datum,Std", "%d.%m.%Y,%H", "Datum,Std"),
+        ("10min", "yr,mon,dd,h,min", "%Y,%m,%d,%H,%M", "yr,mon,dd,h,min"),
         ("D", "rok,den", "%Y,%j", "rok,den"),
         ("10min", "a,b,c,d,e", "%Y,%b,%d,%H,%M", "a,b,c,d,e"),
         ("h", "pvm,klo", "%F,%H", "pvm,klo"),
@@ -399,6 +400,11 @@ def test_parts_in_the_wrong_order_are_refused(read):
 )
 def test_measurements_that_resemble_the_time_stay(read, content, names):
     assert list(read(content)) == names
+
+
+def test_plots_and_replicates_are_no_dates(read):
+    rows = [f"2001,{plot},{rep},0.5\n" for plot in range(1, 13) for rep in range(1, 9)]
+    assert list(read("sown,plot,rep,x\n" + "".join(rows))) == ["sown", "plot", "rep", "x"]
 
 
 def test_what_repeats_the_time_is_named_and_can_be_kept(read):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deltapi.study.reading.notes import Notes, listed
-from deltapi.study.reading.times import YEAR
+from deltapi.study.reading.parts import YEAR
 from deltapi.study.reading.values import mostly
 
 Timed = tuple[pd.DataFrame, pd.Series]  # both indexed by line number

@@ -1,62 +1,53 @@
 """Reads a time whose year, month, day or hour have columns of their own."""
 
 import re
+from itertools import pairwise, product
 
 import pandas as pd
 
 from deltapi.study.reading import stamps
-from deltapi.study.reading.values import is_whole
+from deltapi.study.reading.values import mostly
 
+YEAR = r"(1[6-9]|20)\d\d(\.0)?"
 NAMES = {
     "year": r"((water|calendar)[ _]?)?year|yr|yy|yyyy|jahr|ann[ée]e|año",
     "month": "month|mon|mo|mm|mnth|mth|monat|mois|mes",
     "day": "day|dy|dd|tag|jour|d[ií]a",
-    "hour": "hour|hr|hh|stunde",
+    "hour": "hour|hr|hh|hhmm|stunde",
     "minute": "minute|mn",
     "second": "second|sec|ss",
-    "dayofyear": "doy|[jy]day|day[ _]?of[ _]?year",
+    "dayofyear": "doy|day[ _]?of[ _]?year",
 }
-# These may also name measurements, so the column's place and values must agree.
-HINTS = {
-    "year": r"[yja]\w?|jaar|ann?o",
-    "month": "mn?|mt|mnt|mnd|months|maand|mese|m[åe]n[ae]d",
-    "day": "d|da|days|dag|tt?|jj?|giorno",
-    "hour": "h|hrs|hours|h[hr]?m[mn]?|h?ora|heure|std|uur|time",
-    "minute": r"mm?|mi|min(s|ut\w*)?",
-    "second": r"s|se[ck](s|[ou]nd\w*)?",
-}
-LARGEST = {"year": 2099, "month": 12, "day": 31, "hour": 24, "minute": 59.999, "second": 59.999}
-WITHIN_DAY = ["hour", "minute", "second"]
+WITHIN_DAY = {"hour": 24, "minute": 59.999, "second": 59.999}  # and the largest value of each
 
 
-def find_parts(columns: pd.DataFrame, dated: list[str], chosen: list[str]) -> dict[str, str]:
-    """The column of each part: by its name, or else by its place after the larger part."""
+def find_parts(columns: pd.DataFrame) -> dict[str, str]:
+    """The column of each part, by its name or by its place."""
     names = list(columns)
-    parts = {
-        part: name
-        for part, pattern in NAMES.items()
-        for name in reversed(names)
-        if re.fullmatch(pattern, name.lstrip("#"), re.I)
-    }
-    others = [name for name in chosen if name not in parts.values()]
-    if not dated and "month" not in parts:
-        for name in (others if "year" in parts else others[1:])[:1]:  # the one after the year
-            if pd.to_numeric(columns[name], errors="coerce").max() > LARGEST["day"]:
-                parts["dayofyear"] = name
-                others.remove(name)
-    by_day = "dayofyear" in parts and "month" not in parts
-    order = WITHIN_DAY if dated else ["year", "dayofyear", *WITHIN_DAY] if by_day else [*LARGEST]
-    if chosen:
-        return parts | dict(zip([p for p in order if p not in parts], others, strict=False))
-    larger = list(dated)
-    for part in order:
-        for name in names[names.index(larger[-1]) + 1 :][:1] if larger else names:
-            if part not in parts and _counts_up(columns[name], part, columns[larger]):
-                parts[part] = name
-        if part not in parts:
-            break
-        larger.append(parts[part])
+    parts = _named(names)
+    for hour, name in pairwise(names):  # elsewhere these are millimetres or a minimum
+        if hour == parts.get("hour") and name.lower() in ("mm", "mi", "min"):
+            parts.setdefault("minute", name)
+    if not parts.keys() >= {"year", "month", "day"}:
+        for three in zip(names, names[1:], names[2:], strict=False):
+            if _is_calendar(*(columns[name] for name in three)):
+                return parts | dict(zip(NAMES, three, strict=False))
     return parts
+
+
+def assign_parts(columns: pd.DataFrame, dated: bool) -> dict[str, str]:
+    """The part that each column of `time=` holds: by its name, or else from the year down."""
+    parts = _named(list(columns))
+    others = [name for name in columns if name not in parts.values()]
+    if not dated and "year" not in parts and others:
+        parts["year"] = others.pop(0)
+    if dated or "dayofyear" in parts:
+        order = [*WITHIN_DAY]
+    elif others and "month" not in parts and _numbers(columns[others[0]]).max() > 31:
+        order = ["dayofyear", *WITHIN_DAY]
+    else:
+        order = ["month", "day", *WITHIN_DAY]
+    return parts | dict(zip([part for part in order if part not in parts], others, strict=False))
 
 
 def join_date(columns: pd.DataFrame, parts: dict[str, str]) -> tuple[pd.Series, list[str]]:
@@ -70,30 +61,28 @@ def join_date(columns: pd.DataFrame, parts: dict[str, str]) -> tuple[pd.Series, 
 
 
 def duration(column: pd.Series, part: str) -> pd.Series:
-    numbers = _numbers(column, part)
-    if not (valid := numbers.between(0, LARGEST[part])).all():
+    numbers = _numbers(column)
+    if part == "hour" and numbers.max() >= 100 and (numbers % 100 < 60).all():  # 1330 for 13:30
+        numbers = numbers // 100 + numbers % 100 / 60
+    if not (valid := numbers.between(0, WITHIN_DAY[part])).all():
         raise stamps.unreadable(valid.idxmin(), column)
     return pd.to_timedelta(numbers, part).dt.round("us")
 
 
-def _numbers(column: pd.Series, part: str) -> pd.Series:
-    numbers = pd.to_numeric(column, errors="coerce")
-    hhmm = part == "hour" and numbers.max() >= 100 and (numbers % 100 < 60).all()
-    return numbers // 100 + numbers % 100 / 60 if hhmm else numbers
+def _named(names: list[str]) -> dict[str, str]:
+    pairs = product(NAMES, reversed(names))  # so that the first of two names wins
+    return {part: name for part, name in pairs if re.fullmatch(NAMES[part], name.lstrip("#"), re.I)}
 
 
-def _counts_up(column: pd.Series, part: str, larger: pd.DataFrame) -> bool:
-    """Whether `column` counts up, as `part` does, while the larger parts stand still."""
-    hinted = bool(re.fullmatch(HINTS[part], str(column.name), re.I))
-    if not (hinted or str(column.name).startswith("column ")):
+def _numbers(column: pd.Series) -> pd.Series:
+    return pd.to_numeric(column, errors="coerce")
+
+
+def _is_calendar(year: pd.Series, month: pd.Series, day: pd.Series) -> bool:
+    """Under any names: counters of sites or plots do not step through a month a day at a time."""
+    if not mostly(YEAR, year):
         return False
-    numbers, top = _numbers(column, part), LARGEST[part]
-    whole = is_whole(pd.to_numeric(column, errors="coerce"))
-    if not (whole and numbers.between(1600 if part == "year" else 0, top).all()):
-        return False
-    if hinted and part == "minute" and numbers.nunique() == 1:
-        return True
-    still = (larger == larger.shift()).all(axis=1)
-    # A counter of sites or ensemble members starts again too, but long before the end.
-    reaches = numbers.max() >= top * (0.5 if hinted else 0.75) or (hinted and still.iloc[1:].all())
-    return reaches and (numbers.diff()[still] < 0).mean() < 0.02
+    cells = stamps.written(year).str.cat([stamps.written(month), stamps.written(day)], sep=" ")
+    dates = stamps.by_formats(cells, ["%Y %m %d"])
+    daily = (dates.diff() == pd.Timedelta(days=1)).sum()
+    return dates.notna().all() and dates.dt.day.max() >= 28 and 2 * daily >= dates.nunique()

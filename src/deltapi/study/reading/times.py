@@ -4,12 +4,10 @@ import re
 
 import pandas as pd
 
-from deltapi.study.reading import stamps
+from deltapi.study.reading import parts, stamps
 from deltapi.study.reading.notes import Notes, listed
-from deltapi.study.reading.parts import NAMES, WITHIN_DAY, duration, find_parts, join_date
 from deltapi.study.reading.values import is_whole, mostly
 
-YEAR = r"(1[6-9]|20)\d\d(\.0)?"
 COMPACT = r"[12]\d{3}(0[1-9]|1[0-2])([0-3]\d([0-2]\d([0-5]\d){0,2})?)?(\.0)?"
 TIME_NAME = re.compile(r"date|datum|time|year|\byy", re.I)
 DATE_NAME = re.compile(r"(?i)(.*[ _])?dat(e|um)|date[ _]?time|timestamp(_start|_end)?|yyyymm(dd)?")
@@ -25,13 +23,14 @@ def take_time(
     columns = table[chosen] if chosen else free
     dated = [name for name in columns if _holds_dates(columns[name])]
     clocks = [name for name in columns if mostly(stamps.CLOCK, columns[name])]
-    parts = find_parts(columns, dated[:1], [name for name in chosen if name not in dated + clocks])
+    rest = columns.drop(columns=dated + clocks)
+    found = parts.assign_parts(rest, bool(dated)) if chosen else parts.find_parts(rest)
     zones = None
     if used := dated[:1]:
         cells, zones = stamps.split_zones(columns[dated[0]])
         times = stamps.read_dates(cells, dayfirst, notes)
-    elif "year" in parts and parts.keys() & {"month", "dayofyear"}:
-        times, used = join_date(columns, parts)
+    elif "year" in found and found.keys() & {"month", "dayofyear"}:
+        times, used = parts.join_date(columns, found)
     elif used := chosen[:1] or [name for name in columns if _holds_years(columns[name])][:1]:
         times = pd.to_numeric(columns[used[0]], errors="coerce")
         times = times.astype("int64") if is_whole(times) else times
@@ -49,9 +48,10 @@ def take_time(
         needed = chosen or times.duplicated().any()  # else a clock may be, say, the sunrise
         if clocks and (needed or clocks[0].lower() == "time"):
             times, used = times + stamps.time_of_day(columns[clocks[0]]), [*used, clocks[0]]
-        elif "hour" in parts and needed:
-            for part in filter(parts.get, WITHIN_DAY):
-                times, used = times + duration(columns[parts[part]], part), [*used, parts[part]]
+        elif "hour" in found and needed:
+            for part in filter(found.get, parts.WITHIN_DAY):
+                times = times + parts.duration(columns[found[part]], part)
+                used.append(found[part])
     if zones is None and (name := _zone_column(free, times)):
         zones, used = stamps.written(free[name]), [*used, name]
     if unused := [name for name in chosen if name not in used]:
@@ -89,8 +89,8 @@ def _holds_years(column: pd.Series) -> bool:
     """Years that mostly repeat label the rows, as beside a season, and do not order them."""
     name = str(column.name).lstrip("#").lower()
     vague = name in ("date", "time")
-    named = vague or re.fullmatch(NAMES["year"], name)
-    digits = YEAR if vague else r"\d{1,4}(\.0)?"
+    named = vague or re.fullmatch(parts.NAMES["year"], name)
+    digits = parts.YEAR if vague else r"\d{1,4}(\.0)?"
     return bool(named) and mostly(digits, column) and 2 * column.nunique() > len(column)
 
 
@@ -100,7 +100,7 @@ def _restates_time(column: pd.Series, times: pd.Series, dayfirst: bool | None) -
     if re.fullmatch(COUNTER, name, re.I):
         counts_up = (pd.to_numeric(column, errors="coerce").diff() == 1).mean() > 0.5
         return counts_up and 2 * column.nunique() > len(column)  # else it numbers, say, stations
-    if re.fullmatch(NAMES["hour"], name, re.I):
+    if re.fullmatch(parts.NAMES["hour"], name, re.I):
         return column.nunique() == 1
     if times.dtype.kind != "M" or not _holds_dates(column):
         return False
