@@ -17,7 +17,8 @@ from deltapi.study.reading.times import COMPACT, DATE_NAME, TIME_NAME
 from deltapi.study.reading.values import MISSING, QUANTITY, Marks, proven_marks
 
 HEAD, TAIL = 300, 50  # how many lines at each end are inspected; pandas parses the rest
-SEPARATORS = ["\t", ";", "|", ",", " ", "  ", "\x1f"]  # the last stands for a single column
+SINGLE = "\x1f"  # occurs in no text, so it leaves a single column
+SEPARATORS = ["\t", ";", "|", ",", " ", "  ", SINGLE]
 # Before 3.1, pandas can be off in the last digit by default; 3.1 deprecates the option.
 _INEXACT = pd.__version__.startswith(("2.", "3.0."))
 EXACT_FLOATS = {"float_precision": "round_trip"} if _INEXACT else {}
@@ -87,7 +88,7 @@ def _layout(lines: list[str], comments: dict[int, str], separator: str) -> Layou
         return None
     body = valued[len(valued) // 3 :]
     width = max(multimode(map(len, body)))
-    if width == 1 and separator != SEPARATORS[-1]:
+    if width == 1 and separator != SINGLE:
         return None
     columns = list(zip_longest(*body, fillvalue=""))[:width]
     numeric = {i for i, cells in enumerate(columns) if 2 * sum(map(is_value, cells)) >= len(body)}
@@ -111,8 +112,8 @@ def _layout(lines: list[str], comments: dict[int, str], separator: str) -> Layou
     names = {n: sum(map(bool, cells)) for n, cells in above.items() if used <= len(cells) <= widest}
     needed = max(min(used, max(names.values(), default=0)), used - 1)
     headers = [line for line, count in names.items() if count >= needed]
-    last = [n for n in comments if max(above, default=0) < n < start and comments[n]][:-3:-1]
-    remarks = (row for n in last for row in _split([comments[n]], separator, n).items())
+    last = [n for n in comments if max(above, default=0) < n < start and comments[n]][-2:]
+    remarks = (row for n in reversed(last) for row in _split([comments[n]], separator, n).items())
     commented = dict(takewhile(lambda row: len(row[1]) == width, remarks))
     return Layout(separator, rows, data, width, numeric, headers, commented) if data else None
 
@@ -132,29 +133,32 @@ def _is_title(cells: list[str]) -> bool:
     return any(is_value(cell) or re.search(":| = |( .*){4}", cell) for cell in cells)
 
 
+def _is_metadata(cells: list[str], below: str) -> bool:
+    """Above rows that start with a date, "elevation,230" is neither data nor names."""
+    keyed = [is_value(cell) for cell in cells if cell][-2:] == [False, True]
+    dated = DATE.fullmatch(below) or re.fullmatch(COMPACT, below)
+    return bool(keyed and dated and not TIME_NAME.fullmatch(cells[0]))
+
+
 def _header(layout: Layout) -> int:
     """The line of the column names, as against titles above it and units below it, or 0."""
-    rows, lines = layout.rows, layout.headers
+    rows, lines, commented = layout.rows, layout.headers, layout.commented
     timed = {n for n in lines if any(map(TIME_NAME.search, rows[n]))}
-    sure = {n for n in timed if any(map(DATE_NAME.fullmatch, rows[n])) and not _is_title(rows[n])}
     titles = {n for n in lines if _is_title(rows[n])}
-    commented = layout.commented.values()
-    if commented and titles.issuperset(lines) and not (lines and all(map(_is_units, commented))):
-        (lower, cells), (upper, above) = (end(layout.commented.items()) for end in (max, min))
-        units = any(map(UNIT.fullmatch, cells)) and any(map(TIME_NAME.fullmatch, above))
-        return upper if units else lower
-    # Above dates, a key with its value is no row of data, and the names do not come before it.
-    keyed = [n for n in lines[1:] if [*map(is_value, filter(None, rows[n]))][-2:] == [False, True]]
-    keyed = [n for n in keyed if not TIME_NAME.fullmatch(rows[n][0])]
-    first = rows[layout.data[0]][0]
-    if keyed and not sure and (DATE.fullmatch(first) or re.fullmatch(COMPACT, first)):
-        lines = [n for n in lines if n > keyed[-1]]
+    dated = {n for n in timed - titles if any(map(DATE_NAME.fullmatch, rows[n]))}
+    only_units = lines and all(map(_is_units, commented.values()))
+    if commented and titles.issuperset(lines) and not only_units:
+        upper, lower = min(commented), max(commented)
+        names_time = any(map(TIME_NAME.fullmatch, commented[upper]))
+        return upper if names_time and any(map(UNIT.fullmatch, commented[lower])) else lower
+    if len(lines) > 1 and not dated and _is_metadata(rows[lines[-1]], rows[layout.data[0]][0]):
+        return 0
     if not titles.issuperset(lines):  # a row such as "Ice,0.5" is data, not names
         lines = [n for n in lines if n in timed or not any(map(is_value, rows[n]))]
     for lower, upper in pairwise(reversed(lines)):
         if upper in titles or (lower in timed and upper not in timed):
             return lower
-        if _is_units(rows[lower]) or (upper in sure and upper == lower - 1 and lower not in timed):
+        if _is_units(rows[lower]) or (upper in dated and upper == lower - 1 and lower not in timed):
             continue
         if upper == lower - 1:
             raise ValueError(
@@ -195,7 +199,7 @@ def parse(
             comments[number], lines[number - 1] = line.lstrip("# "), ""
     preamble = next((i for i, line in enumerate(lines) if line.strip()), 0)
     head = lines[: max(preamble, header or 0) + HEAD]
-    layouts = [found for s in {*separators, "\x1f"} if (found := _layout(head, comments, s))]
+    layouts = [found for s in {*separators, SINGLE} if (found := _layout(head, comments, s))]
     if not layouts:
         raise ValueError("The file holds no table of numbers.")
     most = max(len(found.data) for found in layouts)
@@ -230,15 +234,14 @@ def parse(
     filled = np.fromiter(map(str.lstrip, body, repeat(padding)), bool, len(body))
     empty = [n for n in (start + np.flatnonzero(~filled)).tolist() if n not in comments]
     # In a single column an empty line is a missing value, and skipping it would close a gap.
-    gaps = separator == SEPARATORS[-1] and 2 * len(empty) < len(body) - 1
-    repeats = []
-    if header in rows and lines[header - 1] in body:
-        repeats = [n for n, line in enumerate(body, start) if line == lines[header - 1]]
+    gaps = separator == SINGLE and 2 * len(empty) < len(body) - 1
+    names_line = lines[header - 1] if header in rows else None
+    repeats = [n for n, line in enumerate(body, start) if line == names_line]
     notes.skipped("empty rows", [] if gaps else empty)
     notes.skipped("repeated column names", repeats)
     for number in empty + repeats:
         body[number - start] = "nan" if gaps and not filled[number - start] else ""
-    if separator == " " and layout.width > 12 and len(body) > 1:  # a year that is not over
+    if separator == " " and first_month(names) and len(body) > 1:  # a year that is not over
         ends, last = ({m.end(): m[0] for m in re.finditer(r"\S+", line)} for line in body[-2:])
         if last.keys() < ends.keys():
             body[-1] = " ".join(last.get(end, "nan") for end in ends)

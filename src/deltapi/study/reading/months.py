@@ -32,24 +32,17 @@ def year_and_months(table: pd.DataFrame, notes: Notes) -> list[str]:
     if names == [f"column {i + 1}" for i in range(13)]:
         consecutive = pd.to_numeric(table[names[0]], errors="coerce").diff().abs().median() == 1
         start = 1 if consecutive else None
-    if start is None:
-        _report_water_years(names, notes)
-        return []
-    years = [name for name in names[:start] if mostly(YEAR, table[name])]
-    return [max(years, key=lambda n: table[n].nunique()), *names[start:][:12]] if years else []
-
-
-def _report_water_years(names: list[str], notes: Notes) -> None:
-    """Agencies differ on whether 1990 starts or ends in 1990, so the months cannot be dated."""
-    for month in range(2, 13):
-        if start := first_month(names, month):
-            notes.add(
-                f"Columns {names[start]!r} to {names[start + 11]!r} look like the months of a "
-                "water year, which may be named for its start or its end, so each year stays one "
-                "row. For a monthly series, give each month a row with its date. To keep the rows "
-                "without this warning, name the column of years with time=, or pass time=False.",
-                warn=True,
-            )
+    if start is not None:
+        years = [name for name in names[:start] if mostly(YEAR, table[name])]
+        return [max(years, key=lambda n: table[n].nunique()), *names[start:][:12]] if years else []
+    if any(first_month(names, month) for month in range(2, 13)):
+        notes.add(
+            "The columns look like the months of a water year, which may be named for its start or "
+            "its end, so each year stays one row. For a monthly series, give each month a row with "
+            "its date. To keep the rows without this warning, name the years with time=.",
+            warn=True,
+        )
+    return []
 
 
 def stack_months(table: pd.DataFrame, years: pd.Series, months: list[str], notes: Notes) -> Timed:
