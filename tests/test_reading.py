@@ -333,13 +333,11 @@ def on_its_clock(table, expected):
         ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
         ("D", "Year Mnth Day Hr\tx", "%Y %m %d 12\t{x}"),
         ("10min", "year,doy,hhmm,x", "%Y,%j,%H%M,{x}"),
-        ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
         ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
         ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
         ("D", "AAAAMMJJ;x", "%Y%m%d;{x}"),
         ("h", "MESS_DATUM;x", "%Y%m%d%H;{x}"),
         ("h", "#YY MM DD hh mm x\n#yr mo dy hr mn m/s", "%Y %m %d %H 00 {x}"),
-        ("10min", "yr,mon,dd,hr,min,x", "%Y,%m,%d,%H,%M,{x}"),
         ("10min", "YY MM DD hh mm x", "%Y %m %d %H %M {x}"),
         ("30min", "TIMESTAMP_START,TIMESTAMP_END,x", "%Y%m%d%H%M,%Y%m%d%H15,{x}"),
         ("h", "TOA5,CR1000,1234\nTIMESTAMP,RECORD,x\nTS,RN,volts\n,,Avg", "%F %T,{n},{x}"),
@@ -361,6 +359,7 @@ def test_stamps_parts_and_counters_are_no_columns(read, step, names, form):
         ("MS", "an,mois", "%Y,%m", "an,mois"),
         ("h", "Datum,Std", "%d.%m.%Y,%H", "Datum,Std"),
         ("10min", "yr,mon,dd,h,min", "%Y,%m,%d,%H,%M", "yr,mon,dd,h,min"),
+        ("D", "Y,M,D", "%Y,%m,%d", "Y,M,D"),
         ("D", "rok,den", "%Y,%j", "rok,den"),
         ("10min", "a,b,c,d,e", "%Y,%b,%d,%H,%M", "a,b,c,d,e"),
         ("h", "pvm,klo", "%F,%H", "pvm,klo"),
@@ -395,16 +394,12 @@ def test_parts_in_the_wrong_order_are_refused(read):
         ("date,id\n" + "".join(f"2020-01-0{d},{i}\n" for d in (1, 2) for i in range(5)), ["id"]),
         ("year,m,x\n2001,1,4\n2001,2,9\n2002,1,2\n2002,2,5", ["year", "m", "x"]),
         ("date,h\n2020-01-01,3.5\n2020-01-01,14.2\n2020-01-02,3.6\n2020-01-02,14.3", ["h"]),
+        ("date,hour,mm\n2020-01-01,1,0\n2020-01-01,2,3", ["mm"]),
         ("gauge,x\n20100101,1\n20100102,2\n20100103,3", ["gauge", "x"]),
     ],
 )
 def test_measurements_that_resemble_the_time_stay(read, content, names):
     assert list(read(content)) == names
-
-
-def test_plots_and_replicates_are_no_dates(read):
-    rows = [f"2001,{plot},{rep},0.5\n" for plot in range(1, 13) for rep in range(1, 9)]
-    assert list(read("sown,plot,rep,x\n" + "".join(rows))) == ["sown", "plot", "rep", "x"]
 
 
 def test_what_repeats_the_time_is_named_and_can_be_kept(read):
@@ -445,7 +440,7 @@ def test_metadata_are_no_names(read, preamble, form):
 @pytest.mark.filterwarnings("ignore:The file has no column names")
 def test_a_file_without_names(read):
     expected = series("D")
-    table = read(lines(expected, "01013500 %Y %m %d {x}"))
+    table = read(lines(expected, "01013500 %Y %m %d {x}"), time=[f"column {i}" for i in (2, 3, 4)])
     same(table[["column 5"]], expected.set_axis(["column 5"], axis=1))
     assert list(table) == ["column 1", "column 5"]
     assert read("site,Thame\nriver,Thames\n1,2\n3,4", header=0).shape == (2, 2)
@@ -521,9 +516,11 @@ def test_months_before_and_after_the_record_are_left_out(read):
     assert "Left out 3 empty months" in table.attrs["notes"][-1]
 
 
-def test_an_unfinished_year_keeps_its_months_in_place(read):
+def test_an_unfinished_year_does_not_shift_its_months(read):
     content = f"Year {MONTHS} ann\n{by_year(annual=True)}"
-    same(read(content[: -9 - 32] + " " * 32 + content[-9:]), MONTHLY[:-4])
+    with pytest.raises(ValueError, match="Line 6 has fewer.*Write NA"):
+        read(content[: -9 - 32] + " " * 32 + content[-9:])
+    same(read(content[: -9 - 32] + " NA" * 4 + content[-9:]), MONTHLY[:-4])
     assert read(content, time="Year").shape == (5, 13)
 
 

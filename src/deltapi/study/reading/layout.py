@@ -241,11 +241,6 @@ def parse(
     notes.skipped("repeated column names", repeats)
     for number in empty + repeats:
         body[number - start] = "nan" if gaps and not filled[number - start] else ""
-    if separator == " " and first_month(names) and len(body) > 1:  # a year that is not over
-        ends, last = ({m.end(): m[0] for m in re.finditer(r"\S+", line)} for line in body[-2:])
-        if last.keys() < ends.keys():
-            body[-1] = " ".join(last.get(end, "nan") for end in ends)
-            notes.add(f"The blanks on line {start + len(body) - 1} are read as missing values.")
 
     proven = proven_marks(cell for line in layout.data for cell in rows[line])
     marks = Marks(decimal, proven, separator)

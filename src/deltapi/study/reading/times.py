@@ -24,7 +24,7 @@ def take_time(
     dated = [name for name in columns if _holds_dates(columns[name])]
     clocks = [name for name in columns if mostly(stamps.CLOCK, columns[name])]
     rest = columns.drop(columns=dated + clocks)
-    found = parts.assign_parts(rest, bool(dated)) if chosen else parts.find_parts(rest)
+    found = parts.assign_parts(rest, bool(dated)) if chosen else parts.find_parts(list(rest))
     zones = None
     if used := dated[:1]:
         cells, zones = stamps.split_zones(columns[dated[0]])
