@@ -1,15 +1,15 @@
 """Turns a table with a row for each year and a column for each month into one series."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from deltapi.study.reading.notes import Notes, listed
 from deltapi.study.reading.parts import YEAR
-from deltapi.study.reading.values import mostly
+from deltapi.study.reading.values import mostly, without_codes
 
-Timed = tuple[pd.DataFrame, pd.Series]  # both indexed by line number
 INITIALS = ["[jeg]", "f", "m", "a", "m", "[jg]", "[jl]", "a", "s", "o", "n", "d"]
 
 
@@ -45,7 +45,9 @@ def year_and_months(table: pd.DataFrame, notes: Notes) -> list[str]:
     return []
 
 
-def stack_months(table: pd.DataFrame, years: pd.Series, months: list[str], notes: Notes) -> Timed:
+def as_series(
+    table: pd.DataFrame, years: pd.Series, months: list[str], codes: list[Any] | None, notes: Notes
+) -> tuple[pd.DataFrame, pd.Series]:
     labels = list(table)[: list(table).index(months[0])]
     if years.is_unique:  # else the first columns tell the records apart
         labels, years = [], years.sort_values()
@@ -58,14 +60,12 @@ def stack_months(table: pd.DataFrame, years: pd.Series, months: list[str], notes
         notes.add(f"Left out what is not a month: {listed(others)}.")
     long = table.loc[years.index.repeat(12), labels]
     long["value"] = table.loc[years.index, months].to_numpy().ravel()
-    count = np.add.outer(12 * (years.to_numpy(int) - 1970), range(12)).ravel()
-    return long, pd.Series(count.astype("M8[M]").astype("M8[us]"), long.index, name="time")
-
-
-def trim_months(table: pd.DataFrame, times: pd.Series, notes: Notes) -> Timed:
-    """Whole years are printed, wherever in them the record starts and ends."""
-    filled = table["value"].notna().to_numpy()
+    long["value"] = without_codes(long["value"], codes, notes)
+    since_1970 = np.add.outer(12 * (years.to_numpy(int) - 1970), range(12)).ravel()
+    times = pd.Series(since_1970.astype("M8[M]").astype("M8[us]"), long.index, name="time")
+    # Whole years are printed, wherever in them the record starts and ends.
+    filled = long["value"].notna().to_numpy()
     inside = slice(filled.argmax(), len(filled) - filled[::-1].argmax())
     if count := len(filled) - len(filled[inside]):
         notes.add(f"Left out {count} empty months before the first value and after the last.")
-    return table.iloc[inside], times.iloc[inside]
+    return long.iloc[inside], times.iloc[inside]

@@ -57,12 +57,10 @@ def read_table(
             table[name] = cells.astype(str).where(cells.notna())
         else:
             table[name] = convert(cells, marks, codes or [], notes)
+        if not wide:  # else codes are judged against the whole series
+            table[name] = without_codes(table[name], codes, notes)
     if wide:
-        table, times = months.stack_months(table, times, wide[1:], notes)
-    for name, cells in table.items():
-        table[name] = without_codes(cells, codes, notes)
-    if wide:
-        table, times = months.trim_months(table, times, notes)
+        table, times = months.as_series(table, times, wide[1:], codes, notes)
     if times is not None:
         if times.dtype.kind == "M":
             times = timeline.without_drift(times, notes)

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from deltapi._data.clock import steps
-from deltapi.study.reading.months import Timed
 from deltapi.study.reading.notes import Notes, listed
 
 MAX_DRIFT = 1 / 500  # of a step
@@ -24,7 +23,9 @@ def without_drift(times: pd.Series, notes: Notes) -> pd.Series:
     return times - drift
 
 
-def without_events(table: pd.DataFrame, times: pd.Series, text: list[str], notes: Notes) -> Timed:
+def without_events(
+    table: pd.DataFrame, times: pd.Series, text: list[str], notes: Notes
+) -> tuple[pd.DataFrame, pd.Series]:
     """Leaves out rows without a number, if only they break the clock. Columns in `text` stay."""
     read = table.select_dtypes("number").notna().any(axis=1).to_numpy()
     if read.all() or read.sum() < 2 or _is_regular(times) or not _is_regular(times[read]):
