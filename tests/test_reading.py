@@ -360,6 +360,7 @@ def test_stamps_parts_and_counters_are_no_columns(read, step, names, form):
         ("h", "Datum,Std", "%d.%m.%Y,%H", "Datum,Std"),
         ("10min", "yr,mon,dd,h,min", "%Y,%m,%d,%H,%M", "yr,mon,dd,h,min"),
         ("D", "Y,M,D", "%Y,%m,%d", "Y,M,D"),
+        ("10min", "date,hr,mm", "%F,%H,%M", "date,hr,mm"),
         ("D", "rok,den", "%Y,%j", "rok,den"),
         ("10min", "a,b,c,d,e", "%Y,%b,%d,%H,%M", "a,b,c,d,e"),
         ("h", "pvm,klo", "%F,%H", "pvm,klo"),

@@ -34,7 +34,7 @@ def find_parts(names: list[str]) -> dict[str, str]:
 
 def assign_parts(columns: pd.DataFrame, dated: bool) -> dict[str, str]:
     """The part that each column of `time=` holds: by its name, or else from the year down."""
-    parts = find_parts(list(columns))
+    parts = {p: n for p, n in find_parts(list(columns)).items() if p in WITHIN_DAY or not dated}
     others = [name for name in columns if name not in parts.values()]
     if not dated and "year" not in parts and others:
         parts["year"] = others.pop(0)
