@@ -332,23 +332,12 @@ def on_its_clock(table, expected):
     [
         ("D", "YR MNTH DY HR x", "%Y %m %d 12 {x}"),
         ("D", "Year Mnth Day Hr\tx", "%Y %m %d 12\t{x}"),
-        ("D", "Date,Month,x", "%F,%b,{x}"),
-        ("h", "Date/Time,Year,Time,x", "%F %H:%M,%Y,%H:%M,{x}"),
-        ("h", "date,elapsed time,x", "%F %H:%M,{n}.5,{x}"),
-        ("10min", "Date,Time,x", "%Y%m%d,%H%M,{x}"),
         ("10min", "year,doy,hhmm,x", "%Y,%j,%H%M,{x}"),
-        ("D", "Y,M,D,x", "%Y,%m,%d,{x}"),
         ("D", "YEAR,MO,DA,x", "%Y,%m,%d,{x}"),
         ("D", "jaar;maand;dag;x", "%Y;%m;%d;{x}"),
-        ("D", "date,year,month,day,DOY,x", "%F,%Y,%m,%d,%j,{x}"),
-        ("D", "year,month,day,jday,x", "%Y,%m,%d,%j,{x}"),
         ("D", "AAAAMMJJ;x", "%Y%m%d;{x}"),
-        ("D", '"","date","x"', '"{n}",%F,{x}'),
-        ("MS", "an,mois,x", "%Y,%m,{x}"),
         ("h", "MESS_DATUM;x", "%Y%m%d%H;{x}"),
-        ("h", "Datum;Std;x", "%d.%m.%Y;%H;{x}"),
         ("h", "#YY MM DD hh mm x\n#yr mo dy hr mn m/s", "%Y %m %d %H 00 {x}"),
-        ("10min", "yr,mon,dd,h,min,x", "%Y,%m,%d,%H,%M,{x}"),
         ("10min", "YY MM DD hh mm x", "%Y %m %d %H %M {x}"),
         ("30min", "TIMESTAMP_START,TIMESTAMP_END,x", "%Y%m%d%H%M,%Y%m%d%H15,{x}"),
         ("h", "TOA5,CR1000,1234\nTIMESTAMP,RECORD,x\nTS,RN,volts\n,,Avg", "%F %T,{n},{x}"),
@@ -366,6 +355,12 @@ def test_stamps_parts_and_counters_are_no_columns(read, step, names, form):
         ("D", "Jahr,Monat,Tag", "%Y,%m,%d", "Jahr,Monat,Tag"),
         ("D", "Tag,Monat,Jahr", "%d,%m,%Y", "Tag,Monat,Jahr"),
         ("D", "päivä,kk,vuosi", "%d,%m,%Y", "vuosi,kk,päivä"),
+        ("10min", "Date,Time", "%Y%m%d,%H%M", "Date,Time"),
+        ("MS", "an,mois", "%Y,%m", "an,mois"),
+        ("h", "Datum,Std", "%d.%m.%Y,%H", "Datum,Std"),
+        ("10min", "yr,mon,dd,h,min", "%Y,%m,%d,%H,%M", "yr,mon,dd,h,min"),
+        ("D", "Y,M,D", "%Y,%m,%d", "Y,M,D"),
+        ("10min", "date,hr,mm", "%F,%H,%M", "date,hr,mm"),
         ("D", "rok,den", "%Y,%j", "rok,den"),
         ("10min", "a,b,c,d,e", "%Y,%b,%d,%H,%M", "a,b,c,d,e"),
         ("h", "pvm,klo", "%F,%H", "pvm,klo"),
@@ -400,6 +395,7 @@ def test_parts_in_the_wrong_order_are_refused(read):
         ("date,id\n" + "".join(f"2020-01-0{d},{i}\n" for d in (1, 2) for i in range(5)), ["id"]),
         ("year,m,x\n2001,1,4\n2001,2,9\n2002,1,2\n2002,2,5", ["year", "m", "x"]),
         ("date,h\n2020-01-01,3.5\n2020-01-01,14.2\n2020-01-02,3.6\n2020-01-02,14.3", ["h"]),
+        ("date,hour,mm\n2020-01-01,1,0\n2020-01-01,2,3", ["mm"]),
         ("gauge,x\n20100101,1\n20100102,2\n20100103,3", ["gauge", "x"]),
     ],
 )
@@ -408,10 +404,16 @@ def test_measurements_that_resemble_the_time_stay(read, content, names):
 
 
 def test_what_repeats_the_time_is_named_and_can_be_kept(read):
-    content = "id,date,year,x\n" + lines(series("D"), "{n},%F,%Y,{x}")
-    assert "counts the rows: 'id', 'year'." in read(content).attrs["notes"][-1]
-    assert list(read(content, text=["id", "year"])) == ["id", "year", "x"]
-    assert list(read(content, time=False)) == ["id", "date", "year", "x"]
+    content = "No.,date,end,x\n" + lines(series("D"), "{n},%F,%F 23:00,{x}")
+    assert "counts the rows: 'No.', 'end'." in read(content).attrs["notes"][-1]
+    assert list(read(content, text=["No.", "end"])) == ["No.", "end", "x"]
+    assert list(read(content, time=False)) == ["No.", "date", "end", "x"]
+
+
+def test_seasons_and_identifiers_stay(read):
+    content = "id,date,year,month,doy,x\n" + lines(series("D"), "{n},%F,%Y,%m,%j,{x}")
+    assert list(read(content)) == ["id", "year", "month", "doy", "x"]
+    assert list(read("No.,id,x\n" + lines(series("D"), "{n},{n},{x}"))) == ["No.", "id", "x"]
 
 
 @pytest.mark.parametrize(
@@ -431,14 +433,15 @@ def test_metadata_are_no_names(read, preamble, form):
         table = read(
             preamble + lines(expected, form) + f"{pd.Timestamp('2021-01-23'):{form[:-4]}},,M"
         )
-    on_its_clock(table[:-1], expected.set_axis(["column 2"], axis=1))
+    on_its_clock(table[["column 2"]][:-1], expected.set_axis(["column 2"], axis=1))
     assert len(table) == 401
+    assert table["column 3"].dropna().tolist() == ["M"]
 
 
 @pytest.mark.filterwarnings("ignore:The file has no column names")
 def test_a_file_without_names(read):
     expected = series("D")
-    table = read(lines(expected, "01013500 %Y %m %d {x}"))
+    table = read(lines(expected, "01013500 %Y %m %d {x}"), time=[f"column {i}" for i in (2, 3, 4)])
     same(table[["column 5"]], expected.set_axis(["column 5"], axis=1))
     assert list(table) == ["column 1", "column 5"]
     assert read("site,Thame\nriver,Thames\n1,2\n3,4", header=0).shape == (2, 2)
@@ -472,7 +475,6 @@ def by_year(values=MONTHLY.value, annual=False):
     "content",
     [
         by_year(),
-        by_year(annual=True),
         f" 1990 1994\n{by_year()}  -99.99\n Index 3.4 from CPC\n 1981-2010 base\n https://a.b/c",
         f"Year {MONTHS}\n{by_year()}",
         f"Year {MONTHS}\n{''.join(by_year().splitlines(True)[::-1])}",
@@ -483,10 +485,27 @@ def by_year(values=MONTHLY.value, annual=False):
         f"Jahr Jan Feb Mrz Apr Mai Jun Jul Aug Sep Okt Nov Dez\n{by_year()}",
         f"year 1 2 3 4 5 6 7 8 9 10 11 12 ann\n{by_year(annual=True)}",
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_months_side_by_side_are_one_series(read, content):
     on_its_clock(read(content), MONTHLY)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Oct Nov Dec Jan Feb Mar Apr May Jun Jul Aug Sep",
+        "Jul Aug Sep Oct Nov Dec Jan Feb Mar Apr May Jun",
+        "11 12 1 2 3 4 5 6 7 8 9 10",
+    ],
+)
+@pytest.mark.parametrize("year", ["Year", "WY"])
+def test_water_years_stay_rows_with_a_warning(read, year, months):
+    content = f"{year} {months}\n{by_year()}"
+    with pytest.warns(UserWarning, match="water year.*each year stays one row"):
+        assert len(read(content)) == 5
+    assert read(content, time=year).shape == (5, 12)
 
 
 def test_months_before_and_after_the_record_are_left_out(read):
@@ -498,9 +517,11 @@ def test_months_before_and_after_the_record_are_left_out(read):
     assert "Left out 3 empty months" in table.attrs["notes"][-1]
 
 
-def test_an_unfinished_year_keeps_its_months_in_place(read):
+def test_an_unfinished_year_does_not_shift_its_months(read):
     content = f"Year {MONTHS} ann\n{by_year(annual=True)}"
-    same(read(content[: -9 - 32] + " " * 32 + content[-9:]), MONTHLY[:-4])
+    with pytest.raises(ValueError, match="Line 6 has fewer.*Write NA"):
+        read(content[: -9 - 32] + " " * 32 + content[-9:])
+    same(read(content[: -9 - 32] + " NA" * 4 + content[-9:]), MONTHLY[:-4])
     assert read(content, time="Year").shape == (5, 13)
 
 
@@ -543,16 +564,22 @@ def test_a_station_without_a_reading_keeps_its_row(read):
     assert read("site,x\nPo,1\nNile,2\nMin River,NA").site.tolist() == ["Po", "Nile", "Min River"]
 
 
+@pytest.mark.parametrize("step", ["D", "MS"])
+def test_a_remark_on_one_of_several_stations_is_no_event(read, step):
+    content = "date,x,remark\n" + lines(series(step), "%F,{x},\n%F,{x},\n%F,,broken")
+    assert read(content).shape == (180, 2)
+
+
 def test_an_unknown_zone_is_named(read):
     with pytest.raises(ValueError, match="Line 3: 'XYZ' in column 'tz_cd'"):
         read("time,tz_cd,x\n2020-01-01 01:00,EST,1\n2020-01-01 02:00,XYZ,2")
 
 
 @pytest.mark.parametrize("step", ["D", "7D", "MS"])
-def test_days_with_summer_offsets_stay_days(read, step):
-    expected = series(step, start="2020-03-01")
-    content = expected.tz_localize("Europe/Berlin").to_csv(index_label="t")
-    on_its_clock(read(content), expected)
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Europe/London", "America/New_York"])
+def test_days_with_summer_offsets_stay_days(read, step, zone):
+    expected = series(step, start="2020-03-01").tz_localize(zone)
+    on_its_clock(read(expected.to_csv(index_label="t")), expected.tz_convert("UTC"))
 
 
 def test_drifted_times_are_rounded(tmp_path):

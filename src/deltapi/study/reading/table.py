@@ -48,7 +48,7 @@ def read_table(
     clock, labels = _listed(time or ()), _listed(text)
     if unknown := [name for name in clock + labels if name not in table]:
         raise ValueError(f"There is no column {unknown[0]!r}. The columns are {list(table)}.")
-    wide = months.year_and_months(table.drop(columns=labels)) if time is None else []
+    wide = months.year_and_months(table.drop(columns=labels), notes) if time is None else []
     times, codes = None, None if missing is None else _listed(missing)
     if time is not False:
         table, times = take_time(table, clock or wide[:1], labels, dayfirst, notes)
@@ -57,14 +57,15 @@ def read_table(
             table[name] = cells.astype(str).where(cells.notna())
         else:
             table[name] = convert(cells, marks, codes or [], notes)
+        if not wide:  # else codes are judged against the whole series
+            table[name] = without_codes(table[name], codes, notes)
     if wide:
-        table, times = months.stack_months(table, times, wide[1:], notes)
-    for name, cells in table.items():
-        table[name] = without_codes(cells, codes, notes)
-    if wide:
-        table, times = months.trim_months(table, times, notes)
+        table, times = months.as_series(table, times, wide[1:], codes, notes)
     if times is not None:
-        table, times = timeline.steady(table, times, labels, notes)
+        if times.dtype.kind == "M":
+            times = timeline.without_drift(times, notes)
+            table, times = timeline.without_events(table, times, labels, notes)
+        timeline.report_disorder(times, notes)
     table.index = pd.RangeIndex(len(table)) if times is None else pd.Index(times)
     table.attrs = {"notes": notes.sentences}
     for sentence in notes.warnings:
