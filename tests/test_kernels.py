@@ -8,11 +8,13 @@ from itertools import product
 import naive
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 import deltapi
 from deltapi._data.prepare import prepare
-from deltapi._kernels import pairs, tree
+from deltapi._kernels import pairs, regression, tree
 from deltapi._methods import sieve
+from deltapi._methods.autocorrelation import correlogram, inflation, prewhitening, runs
 from deltapi._methods.neighbours import Neighbours
 from deltapi._papers.pair_counts import count_enough, count_exactly
 
@@ -94,8 +96,32 @@ def test_forward_regression_matches_least_squares_and_skips_a_copy():
     y = 3 * terms[3] + terms[1] + 0.1 * awkward("plain", 200, 1, seed=1)[:, 0]
     products = terms @ terms.T, terms @ y, y @ y
     _, chosen, slopes = sieve.forward(*products, 200, np.array([0, 5]), np.ones(6, bool))
-    assert list(chosen) == [0, 3, 1]
+    assert list(chosen[:3]) == [0, 3, 1] and 5 not in chosen
     np.testing.assert_allclose(slopes[chosen], np.linalg.lstsq(terms[chosen].T, y)[0])
+
+
+def test_burg_finds_an_autoregression_and_its_filter_stops_at_a_gap():
+    shocks = awkward("plain", 20_000, 1)[:, 0]
+    series, time = lfilter([1], [1, -1.2, 0.5], shocks), np.r_[:100, 200:20_100]
+    white = prewhitening(series, runs(time))
+    np.testing.assert_allclose(white.taps[-1], [1, -1.2, 0.5], atol=0.02)
+    np.testing.assert_allclose(white(series)[102:], lfilter(white.taps[-1], [1], series)[102:])
+    assert white(series)[100] == pytest.approx(series[100] / series.std(), rel=0.03)
+    assert prewhitening(shocks, runs(time)) is None
+
+
+def test_bartletts_formula_for_two_red_series():
+    one, other = correlogram(lfilter([1], [1, -0.8], awkward("plain", 50_000, 2).T))
+    assert inflation(one, other) == pytest.approx((1 + 0.64) / (1 - 0.64), rel=0.1)
+
+
+def test_nested_blocks_match_least_squares_and_skip_a_copy():
+    *terms, y = awkward("plain", 200, 5).T
+    terms = np.array([terms[0], terms[1], terms[0], terms[3]])
+    inverse, steps = np.zeros((1, 4, 4)), np.zeros((1, 4))
+    regression.nested((terms @ terms.T)[None], (terms @ y)[None], 0.0, inverse, steps)
+    slopes = np.linalg.lstsq(terms[[0, 1, 3]].T, y)[0]
+    np.testing.assert_allclose(steps[0] @ inverse[0], np.insert(slopes, 2, 0), atol=1e-12)
 
 
 @pytest.mark.parametrize(("n", "columns"), [(200, 2), (300, 5), (1100, 3)])

@@ -42,6 +42,15 @@ def test_the_curve_falls_while_more_data_would_help():
     assert result.curve.sigma.iloc[-1] == pytest.approx(result.sigma)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_heavy_tails_never_make_the_result_contradict_itself(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.lognormal(0, 1.5, (3000, 2))
+    result = deltapi.noise_floor(X, X[:, 0] * X[:, 1] + X[:, 0] * rng.standard_t(2, 3000))
+    assert (result.curve.sigma > result.sigma / 2).all()
+    assert result.nonlinear or result.interval[1] > 0.9 * result.linear_sigma
+
+
 def test_an_exact_plane_has_no_noise_and_no_curve():
     X = np.random.default_rng(0).standard_normal((200, 3))
     result = deltapi.noise_floor(X, X @ [1, 2, 3])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 import deltapi
 from deltapi import systems
@@ -70,6 +71,21 @@ def copied_rows(rng):
     return X.repeat(4, axis=0), (X[:, 0] + rng.standard_normal(200)).repeat(4), [0]
 
 
+def smooth_sum(rng):
+    X = gaussian_filter1d(rng.standard_normal((1000, 6)), 8, axis=0)
+    return X, X[:, 0] + X[:, 2] + 0.02 * rng.standard_normal(1000), [0, 2]
+
+
+def walk_six_steps_ahead(rng):
+    return *deltapi.embed(rng.standard_normal(2000).cumsum(), lags=range(6, 12)), ["x[t-6]"]
+
+
+def own_past_as_an_array_with_gaps(rng):
+    walk = np.where(rng.random(400) < 0.05, np.nan, rng.standard_normal(400).cumsum())
+    X, y = deltapi.embed(walk, lags=4)
+    return X.set_axis(range(4), axis=1), y.rename(None), [0]
+
+
 def rare_events(rng):
     return rng.random((500, 30)) < 0.03, rng.random(500) < 0.05, []
 
@@ -79,6 +95,7 @@ def rare_events(rng):
     [
         *(sorted_by(0), sorted_by(None), near_twins, walk_on_its_lags, walk_that_drives),
         *(steep_trends, running_totals, long_walks, copied_rows, rare_events),
+        *(smooth_sum, walk_six_steps_ahead, own_past_as_an_array_with_gaps),
     ],
 )
 def test_tables_that_mislead_plain_tests(make):
@@ -90,6 +107,34 @@ def test_alpha_is_the_rate_of_false_inputs():
         return rng.standard_normal((200, 10)), rng.standard_normal(200), []
 
     assert 8 <= 300 - hits(make, range(300), alpha=0.1) <= 38  # 38: the 95th percentile at 0.1
+
+
+@pytest.mark.parametrize("n", [10, 12, 16, 25])
+@pytest.mark.parametrize("law", ["standard_normal", "lognormal"])
+def test_a_few_rows_of_noise_select_nothing(n, law):
+    def make(rng):
+        values = getattr(rng, law)(size=(n, 9))
+        return values[:, 1:], values[:, 0], []
+
+    assert hits(make, range(100)) >= 97
+
+
+@pytest.mark.filterwarnings("ignore:skipped", "ignore:dropped")
+@pytest.mark.parametrize("n", [200, 2000])
+def test_columns_of_nearly_all_zeros_select_nothing(n):
+    def make(rng):
+        values = ((rng.random((n, 9)) < 0.05) * rng.gamma(1, 5, (n, 9))).round()
+        return values[:, 1:], values[:, 0], []
+
+    assert hits(make, range(100)) >= 97
+
+
+def test_gains_are_shares_of_the_variance_and_the_summary_leads_with_the_largest():
+    X = pd.DataFrame(np.random.default_rng(0).standard_normal((20_000, 5)), columns=[*"abcde"])
+    result = deltapi.select(X[[*"abcd"]], 0.06 * X.a + X.b + 2 * X.c + X.e)
+    np.testing.assert_allclose(result.gains[[*"cba"]], [4 / 6, 1 / 6, 0], atol=0.01)
+    assert result.leading == ["c", "b"] and result.summary().startswith("Out of sample")
+    assert (result.p_values <= 0.01).all()
 
 
 def test_more_rows_find_a_weak_input():
@@ -134,6 +179,8 @@ def test_resamples_tell_sure_inputs_from_the_rest():
     ("options", "cause"),
     [
         ({"method": "lasso"}, "method must be one of"),
+        ({"season": "winter"}, "season must be"),
+        ({"season": 1}, "season must be"),
         ({"alpha": 5}, "between 0 and 1"),
         ({"force": ["rain"]}, "'rain': no such column"),
         ({"force": ["x1", "x2"], "max_inputs": 1}, "2 inputs are forced"),

@@ -142,22 +142,24 @@ PROBLEMS = {
 }
 
 
-def known_noise(river, years=8):
-    """A law fitted to some years of a river, and its residuals there.
-
-    The law is a line in yesterday's flow and the rain, with a response to rain that grows with flow.
-    """
-    X, y = deltapi.embed(river, target="Q", lags={"Q": 1, "P": [0, 1]})
-    X, y = X[: 365 * years], y[: 365 * years]
-    flow, *rain = X.to_numpy().T
-    terms = np.column_stack([flow**0, flow, flow**0.5, *rain, *(rain * flow**0.5)])
-    law = terms @ np.linalg.lstsq(terms, y)[0]
-    return X, law, y.to_numpy() - law
+def _least_squares(terms, y):
+    terms = np.column_stack([np.ones(len(y)), *terms])
+    return terms @ np.linalg.lstsq(terms, y)[0]
 
 
-def noise_problem(river, seed):
-    """X, y and σ. The real residuals get random signs, so the noise stays on the floods."""
+# Laws for today's flow y, from yesterday's flow q and the rain p of today and yesterday.
+LAWS = {
+    "runoff": lambda q, p, y: _least_squares([q, q**0.5, *p, *(p * q**0.5)], y),
+    "power": lambda q, p, y: np.exp(_least_squares([np.log(q + 0.01), *p**0.5], np.log(y + 0.01))),
+}
+
+
+def noise_problem(river, law, seed):
+    """X, y and σ. The law's real residuals get random signs, so the noise stays on the floods."""
     rng = np.random.default_rng(seed)
-    years = rng.choice([3, 5, 8])
-    X, law, residuals = known_noise(river[rng.integers(max(len(river) - 365 * years, 1)) :], years)
-    return X, law + residuals * rng.choice([-1, 1], len(law)), np.mean(residuals**2) ** 0.5
+    days = 365 * rng.choice([2, 3, 5, 8])
+    river = river[rng.integers(max(len(river) - days, 1)) :][:days]
+    X, y = deltapi.embed(river, target="Q", lags={"Q": 1, "P": [0, 1]})
+    x, y = X.to_numpy().T, y.to_numpy()
+    mean = LAWS[law](x[0], x[1:], y)
+    return X, mean + (y - mean) * rng.choice([-1, 1], len(y)), np.mean((y - mean) ** 2) ** 0.5

@@ -86,14 +86,16 @@ show("columns", record.columns.rename_axis("column"))
 #
 # Inputs enter one at a time, and leave again if others make them needless. The partial
 # informational correlation (PIC) runs from 0 to 1 and measures what an input adds. A close
-# runner-up could have served nearly as well. The weights sum to 1.
+# runner-up could have served nearly as well. The gain is the share of the variance, beyond season
+# and trend, that an input adds out of sample. The weights sum to 1. The p-values come after
+# selection, so they say that an input passed, and not exactly how surely.
 
 # %%
 check_names(force, X.columns, "candidate")
 model = deltapi.PartialWeightRegressor(alpha=alpha, force=force).fit(X, y)
 selection = model.selection_
 say([f"{X.shape[1]} candidates were tried. {selection.summary()}"])
-chosen = pd.concat([selection.weights, selection.pic, selection.p_values], axis=1)
+chosen = pd.concat([selection.gains, selection.weights, selection.pic, selection.p_values], axis=1)
 show("inputs", chosen.rename_axis("input"))
 show("steps", selection.to_frame())
 

@@ -55,8 +55,8 @@ def nearest(
     """Positions in leaf order and squared distances of each query's k neighbours, unsorted.
 
     Points within `window` of the query's time are passed over: 0 leaves out the row itself and
-    -1 nothing. `time` is in leaf order, and k points must remain. A search settles for
-    the best in so many more `leaves` than that takes: in many dimensions it would otherwise open them all.
+    -1 nothing. `time` is in leaf order. Once it has k, a search opens at most so many more
+    `leaves`: in many dimensions it would otherwise open them all.
     """
     queries = np.ascontiguousarray(queries.T)
     found, squared = np.empty((len(queries), k), np.int64), np.empty((len(queries), k))

@@ -52,7 +52,7 @@ def prewhitening(residual: np.ndarray, run: np.ndarray) -> Filter | None:
 
 
 def correlogram(series: np.ndarray) -> np.ndarray:
-    """The autocorrelations of (..., row) series with mean zero, from lag 0 to a fifth of the rows."""
+    """Of (..., row) series with mean zero, up to a fifth of the rows (Pyper and Peterman 1998)."""
     lags = series.shape[-1] // 5
     size = fft.next_fast_len(series.shape[-1] + lags, real=True)
     products = fft.irfft(abs(fft.rfft(series, size)) ** 2, size)[..., : lags + 1]
@@ -60,5 +60,8 @@ def correlogram(series: np.ndarray) -> np.ndarray:
 
 
 def inflation(one: np.ndarray, other: np.ndarray) -> float:
-    """By how much two correlograms widen the variance of a covariance (Bartlett 1935)."""
+    """By how much two correlograms widen the variance of a covariance (Bartlett 1935).
+
+    The sum stops at its highest: the far lags of a sample lean negative, and would cancel it.
+    """
     return max(1.0, float(2 * np.cumsum(one * other).max() - 1))

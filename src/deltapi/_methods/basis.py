@@ -1,16 +1,17 @@
 """The functions of each column, and of time, that fits and tests are built from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from deltapi._data.own_past import own_past
 from deltapi._data.table import Table
 from deltapi._kernels import regression
 from deltapi._methods.autocorrelation import runs
-from deltapi._methods.season import Cycle
-from deltapi._methods.sorting import monotone
+from deltapi._methods.season import HARMONICS, Cycle
+from deltapi._methods.sorting import in_order, monotone
 
 CURVES = 18
 BEND = 3.0  # mean absolute residuals
@@ -23,20 +24,31 @@ class Basis:
     """Curves of a column's ranks, so that skew, outliers and units do not matter."""
 
     def __init__(self, table: Table, cycles: Sequence[Cycle] = (), trend: bool = True) -> None:
-        # An input that rises with the time is the trend, and a line would take its place.
-        timed = not monotone(table.y) and any(monotone(table.x[j]) for j in table.usable)
-        self.table, self.n, self.run = table, table.n, runs(table.time)
-        self.cycles, self.trend = list(cycles), trend and not timed
+        self.table, self.n, self.run, self.cycles = table, table.n, runs(table.time), list(cycles)
+        self.line = (table.axis - table.axis.mean()) / max(table.axis.std(), 1e-9)
+        # Columns that put the rows in order, such as a year, may be why the target drifts. One that
+        # follows the time is then the trend itself, and a line would take its place.
+        self.clocks = {j for j in table.usable if in_order(table.x[j]) and not monotone(table.y)}
+        self.trend = trend and all(abs(table.x[j] @ self.line) < 0.9 * self.n for j in self.clocks)
         self.waves = [cycle.waves(table.axis).astype(np.float32) for cycle in cycles]
-        self.line = ((table.axis - table.axis.mean()) / max(table.axis.std(), 1e-9))[None]
+        # Where in its cycle each row lies, if that recurs and is finer than its harmonics.
+        self.phases = [
+            table.axis / cycle.period % 1
+            for cycle in cycles
+            if cycle.harmonics >= HARMONICS and np.ptp(table.axis) > 1.5 * cycle.period
+        ]
         self.scales = np.array([table.y, normalised(table.y)])
+        self.own_past = own_past(table)
+        self._scores = ndtri(np.arange(2 * self.n).clip(1) / (2 * self.n)).astype(np.float32)
         self.position = lru_cache(None)(self._position)
         self.curves = lru_cache(1 + _CACHED_VALUES // (CURVES * table.n))(self._curves)
 
+    def ordered(self, columns: Iterable[int]) -> list[int]:
+        """By their values, so that no result depends on the order of the columns."""
+        return sorted(columns, key=lambda j: self.position(j)[:20].tolist())
+
     def _position(self, column: int) -> np.ndarray:
-        # A tie takes room by the root of its size: dry days stand apart from wet ones, and still
-        # leave the wet ones room to differ.
-        position = positions(self.table.x[column], tie_power=0.5)
+        position = positions(self.table.x[column])
         # The sign of a column must not matter: the first row off the middle is made a low one.
         flip = position[np.argmax(abs(position - 0.5) > 1e-9)] > 0.5
         return (1 - position if flip else position).astype(np.float32)
@@ -48,7 +60,7 @@ class Basis:
         regression.cosines(np.cos(np.float32(np.pi) * position), curves[2:])
         # The first two cosines resemble the score and its square, so they wait for a later block.
         curves[2:7] = curves[[4, 5, 6, 2, 3]]
-        curves[0] = ndtri(position)
+        curves[0] = self._scores[np.rint(position * (2 * self.n)).astype(np.int32)]
         curves[1] = curves[0] ** 2 - 1
         return curves
 
@@ -75,8 +87,7 @@ def normalised(y: np.ndarray) -> np.ndarray:
     return np.interp(y, knots, scores) * np.exp(schwarz - np.log(slopes)[segment].mean())
 
 
-def positions(values: np.ndarray, tie_power: float = 1.0) -> np.ndarray:
+def positions(values: np.ndarray) -> np.ndarray:
     """Mid-ranks scaled into (0, 1)."""
     _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    room = counts**tie_power
-    return ((np.cumsum(room) - room / 2) / room.sum())[level]
+    return ((np.cumsum(counts) - counts / 2) / len(values))[level]

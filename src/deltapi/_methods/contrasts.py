@@ -18,7 +18,7 @@ _BATCHES = 32
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows that stand for all the others, each for a `share` of them (Horvitz and Thompson 1952)."""
+    """Rows that each stand for a `share` of the table (Horvitz and Thompson 1952)."""
 
     rows: np.ndarray  # rising
     share: np.ndarray

@@ -4,13 +4,12 @@ If the target does not depend on a candidate given some inputs, then no function
 covaries with the target's residual, once those inputs are removed from both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve_triangular
 from scipy.special import betainc, betaln
 
 from deltapi._kernels import regression, tree
@@ -19,14 +18,14 @@ from deltapi._methods.basis import bent
 from deltapi._methods.sieve import Fit, cholesky
 
 CELL_ROWS = 32  # at most; at least half of it
-SOAK = 20.0  # the margin for the slow noise that each term can soak up by chance
 SIGNAL = 1.5  # the most by which a true effect may be taken to inflate the sandwich
-_PAIRS = 2_000
+BEYOND_DOUBT = np.log(1e-12)  # a p-value that need not be improved on
+_PAIRS = 1_000
 _EXACT = 1e-6  # a smaller residual is rounding error
 
 
 class Cells:
-    """Rows that are close in the given inputs. What a fit missed is much the same in all of them."""
+    """Rows that are close in the given inputs, and so share what a fit has missed."""
 
     def __init__(self, points: np.ndarray) -> None:
         n = points.shape[1]
@@ -57,8 +56,9 @@ class Slopes:
     inverse: np.ndarray
     steps: np.ndarray
 
-    def of(self, block: int, size: int) -> np.ndarray:
-        return (self.steps[block, :size] @ self.inverse[block, :size]).astype(np.float32)
+    def fitted(self, block: int, size: int) -> np.ndarray:
+        slopes = self.steps[block, :size] @ self.inverse[block, :size]
+        return slopes.astype(np.float32) @ self.terms[block]
 
     def shares(self, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """(block, size): the share of the residual explained, and by how many terms."""
@@ -74,7 +74,7 @@ class Residual:
         self.cells, self.filter = cells, white
         terms, target = (white(fit.terms), white(fit.target)) if white else (fit.terms, fit.target)
         lower = cholesky(terms @ terms.T)
-        basis = solve_triangular(lower, np.eye(len(lower)), lower=True, check_finite=False) @ terms
+        basis = np.linalg.inv(lower) @ terms
         self.plain = target - (basis @ target) @ basis
         self.plain -= (basis @ self.plain) @ basis
         self.basis = basis.astype(np.float32)
@@ -86,7 +86,8 @@ class Residual:
 
     def remove_fit(self, terms: np.ndarray) -> np.ndarray:
         flat = terms.reshape(-1, terms.shape[-1])
-        flat = flat - (flat @ self.basis.T) @ self.basis
+        fit = (flat @ self.basis.T) @ self.basis
+        flat = np.subtract(flat, fit, out=fit)
         regression.centre(flat, self.cells.cell, self.cells.sizes)
         return flat.reshape(terms.shape)
 
@@ -99,30 +100,25 @@ class Residual:
         regression.nested(gram, cross, 1e-9 * self.dof, slopes.inverse, slopes.steps)
         return slopes
 
-    def log_p(self, fitted: np.ndarray, terms: int) -> float:
-        """Of the residual's fit by so many terms."""
-        share = float(fitted @ self.values) ** 2 / (float(fitted @ fitted) + 1e-30)
-        if not share:
+    def log_p(self, fitted: np.ndarray, terms: int, explains: bool) -> float:
+        """Of the residual's fit by so many terms.
+
+        If the candidate `explains` the autocorrelation, as a season or the target's own past does,
+        only what it leaves counts against it.
+        """
+        size = float(fitted @ fitted)
+        if not size:
             return 0.0
         # What the fit missed in both can correlate by this much, and proves nothing.
         spurious = self._misfit and np.sqrt(self._misfit * self.cells.misfit(fitted))
-        share = max(np.sqrt(share) - spurious, 0) ** 2
-        unbent = self.plain.astype(np.float32)
-        unbent -= fitted @ unbent / (fitted @ fitted) * fitted
-        own, after = correlogram(np.array([fitted, unbent]))
-        serial = inflation(self._correlogram, own)
-        # Autocorrelation counts, unless the candidate accounts for it, as the target's past does.
-        serial = min(serial, inflation(after, own) * (1 + SOAK * terms * serial / self.dof))
-        uneven = sandwich(fitted, self.values)
-        return float(log_p_value(share, terms, (self.dof / serial - terms) / uneven))
-
-    def contradicts(self, fitted: np.ndarray) -> bool:
-        """Whether adding these values to the fit would clearly make it worse."""
-        size = float(fitted @ fitted)
-        slope, own = fitted @ self.plain / (size + 1e-30), correlogram(fitted)
-        variance = max(fitted**2 @ self.plain**2 / (size + 1e-30), self.plain.var())
-        error = np.sqrt(variance * inflation(self._correlogram, own) / (size + 1e-30))
-        return bool(slope + 2 * error < 0.5)
+        share = max(fitted @ self.values / np.sqrt(size) - spurious, 0) ** 2
+        noise = (
+            correlogram(self.plain - fitted @ self.plain / size * fitted)
+            if explains
+            else self._correlogram
+        )
+        rows = self.dof / inflation(noise, correlogram(fitted))
+        return float(log_p_value(share, terms, (rows - terms) / sandwich(fitted, self.values)))
 
     @cached_property
     def _misfit(self) -> float:
@@ -131,6 +127,52 @@ class Residual:
     @cached_property
     def _correlogram(self) -> np.ndarray:
         return correlogram(self.values)
+
+
+class Response:
+    """One fit's residual as it is, and prewhitened if it is autocorrelated."""
+
+    def __init__(self, fit: Fit, cells: Cells, bend: bool = True) -> None:
+        self.fit, self.plain = fit, Residual(fit, cells, None, bend)
+        self.residuals = [self.plain]
+        if fit.filter:
+            self.residuals.append(Residual(fit, cells, fit.filter, bend))
+
+    def test(
+        self,
+        terms: np.ndarray,
+        sizes: Sequence[int],
+        log_alpha: float = 0.0,
+        explains: Collection[int] = (),
+    ) -> list[tuple[float, float, float]]:
+        """PIC, log p and strength for each (block, term, row), by the best of its first `sizes`.
+
+        Blocks that cannot reach `log_alpha` get a log p of 0. Those in `explains` may account for
+        the autocorrelation, so a filter would take their evidence away.
+        """
+        best = [(0.0, 0.0, 0.0)] * len(terms)
+        penalty = np.log(len(sizes) * len(self.residuals))
+        for residual in reversed(self.residuals):
+            slopes = residual.regress(terms)
+            shares, counts = slopes.shares(sizes)
+            bounds = log_p_value(shares, counts, residual.dof - counts) + penalty
+            for block, bound in enumerate(bounds):
+                if residual.filter and block in explains:
+                    continue
+                if not best[block][0]:
+                    best[block] = np.sqrt(shares[block, bound.argmin()]), 0.0, bound.min()
+                for i in np.argsort(bound):  # Allowances only ever raise a p-value.
+                    pic, least, strength = best[block]
+                    settled = least < BEYOND_DOUBT and bound[i] >= strength
+                    if settled or bound[i] >= min(least, log_alpha):
+                        break
+                    fitted = slopes.fitted(block, sizes[i])
+                    log_p = residual.log_p(fitted, counts[block, i], block in explains) + penalty
+                    if log_p < log_alpha:
+                        if not least or bound[i] < strength:
+                            pic, strength = np.sqrt(shares[block, i]), bound[i]
+                        best[block] = pic, min(log_p, least), strength
+        return best
 
 
 def sandwich(fitted: np.ndarray, residual: np.ndarray) -> float:

@@ -103,7 +103,8 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
 
     A new row that lacks a selected input gets NaN. With no input selected, the forecast is the
     target's own distribution. Where the season matters, it is read from the index of the new rows,
-    or failing that from the columns in `stand_ins_`. After `fit`: `selection_`, `n_neighbors_` and `degree_`.
+    or failing that from the columns in `stand_ins_`. After `fit`: `selection_`, `n_neighbors_` and
+    `degree_`.
 
     Args:
         n_neighbors: by default, the number with the least leave-one-out error.

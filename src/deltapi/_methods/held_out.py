@@ -12,7 +12,7 @@ FOLDS = 10
 
 
 def held_out_residuals(sieve: Sieve, y: np.ndarray) -> np.ndarray:
-    """On the sieve's rows. Each fold chooses its terms anew, so that no flood is fitted by itself."""
+    """On the sieve's rows. Each fold chooses its terms anew, or a flood would fit itself."""
     y, anything = y[sieve.rows], np.ones(len(sieve.gram), bool)
     cross, total = sieve.terms @ y, y @ y
 
@@ -26,7 +26,7 @@ def held_out_residuals(sieve: Sieve, y: np.ndarray) -> np.ndarray:
 
 
 def gains(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray:
-    """By how much each input in turn lowers the held-out mean square of y, after the calendar."""
+    """The share of the calendar's held-out squared error that each input removes, in turn."""
     turn = np.zeros(fit.owners.shape, int)
     for place, column in enumerate(order, 1):
         turn[fit.owners == column] = place
@@ -43,7 +43,8 @@ def gains(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray:
         slopes = solve_triangular(lower.T, steps[:, None] * (np.c_[: len(steps)] <= last))
         return ((y[fold] - np.clip(slopes.T @ held, y.min(), y.max())) ** 2).sum(axis=1)
 
-    return -np.diff(np.sum(list(in_parallel(squares, _folds(len(y)))), axis=0)) / len(y)
+    left = np.sum(list(in_parallel(squares, _folds(len(y)))), axis=0)
+    return -np.diff(left) / max(left[0], 1e-300)
 
 
 def _folds(n: int) -> list[slice]:

@@ -5,15 +5,15 @@ and candidates add up by Bonferroni's rule.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
 from deltapi._kernels.threads import in_parallel, pieces
-from deltapi._methods.basis import SLOWEST
-from deltapi._methods.covariance import Cells, Residual, log_p_value
+from deltapi._methods.basis import SLOWEST, Basis
+from deltapi._methods.covariance import Cells, Residual, Response
 from deltapi._methods.season import SURE_HARMONICS, Cycle
 from deltapi._methods.sieve import Fit, Regression, cycle_owner
 
@@ -35,49 +35,6 @@ class Finding:
         return float(np.exp(min(self.log_p, 0)))
 
 
-class Response:
-    """One fit's residual as it is, and prewhitened if it is autocorrelated."""
-
-    def __init__(self, fit: Fit, cells: Cells, bend: bool = True) -> None:
-        self.fit, self.plain = fit, Residual(fit, cells, None, bend)
-        self.residuals = [self.plain]
-        if fit.filter:
-            self.residuals.append(Residual(fit, cells, fit.filter, bend))
-
-    def test(
-        self, terms: np.ndarray, sizes: Sequence[int], log_alpha: float = 0.0
-    ) -> list[tuple[float, float, float]]:
-        """PIC, log p and strength for each (block, term, row), by the best of its first `sizes`."""
-        best = [(0.0, 0.0, 0.0)] * len(terms)
-        penalty = np.log(len(sizes) * len(self.residuals))
-        for residual in reversed(self.residuals):
-            slopes = residual.regress(terms)
-            shares, counts = slopes.shares(sizes)
-            bounds = log_p_value(shares, counts, residual.dof - counts) + penalty
-            for block, bound in enumerate(bounds):
-                if not best[block][0]:
-                    best[block] = np.sqrt(shares[block, bound.argmin()]), 0.0, bound.min()
-                for i in np.argsort(bound):  # Allowances only ever raise a p-value.
-                    pic, least, strength = best[block]
-                    if bound[i] >= min(least, log_alpha):
-                        break
-                    weights = slopes.of(block, sizes[i])
-                    fitted = weights @ slopes.terms[block]
-                    log_p = residual.log_p(fitted, counts[block, i]) + penalty
-                    if log_p < log_alpha and not self._feeds_back(residual, weights @ terms[block], fitted):
-                        if not least or bound[i] < strength:
-                            pic, strength = np.sqrt(shares[block, i]), bound[i]
-                        best[block] = pic, min(log_p, least), strength
-        return best
-
-    def _feeds_back(self, residual: Residual, raw: np.ndarray, fitted: np.ndarray) -> bool:
-        """A filter mixes in the past noise, which a candidate may carry (Hausman 1978)."""
-        if residual is self.plain:
-            return False
-        slope = fitted @ residual.plain / (fitted @ fitted)
-        return self.plain.contradicts(slope * self.plain.remove_fit(raw))
-
-
 class Tests:
     """Of candidates against one fit. P-values allow for `among` candidates."""
 
@@ -89,14 +46,10 @@ class Tests:
         without: Collection[int] = (),
     ) -> None:
         self.sieve, self.basis = regression.sieve, regression.sieve.basis
-        self.given, self.among, self.without = (
-            [j for j in given if j not in without],
-            among,
-            without,
-        )
-        self.given.sort(key=lambda j: self.basis.position(j)[:20].tolist())
-        points = np.array([self.basis.position(j) for j in self.given]).reshape(-1, self.basis.n)
-        self.cells = Cells(points)
+        self.given = self.basis.ordered(j for j in given if j not in without)
+        self.among, self.without = among, without
+        points = [*map(self.basis.position, self.given), *self.basis.phases]
+        self.cells = Cells(np.array(points, np.float32).reshape(-1, self.basis.n))
         self.mean = Response(regression.fit(without), self.cells)
 
     def stages(self, columns: list[int], alpha: float = 1.0) -> Iterator[list[Finding]]:
@@ -125,9 +78,12 @@ class Tests:
         tries: int = 1,
     ) -> list[Finding]:
         penalty = self._penalty(kind, self.among * tries)
+        explaining = self.basis.own_past | self.basis.clocks
 
         def test(part: slice) -> list[tuple[float, float, float]]:
-            return response.test(terms(columns[part], sizes[-1]), sizes, np.log(alpha) - penalty)
+            own = [i for i, j in enumerate(columns[part]) if j in explaining]
+            blocks = terms(columns[part], sizes[-1])
+            return response.test(blocks, sizes, np.log(alpha) - penalty, own)
 
         batches = pieces(len(columns), 1 + 2**20 // (sizes[-1] * self.basis.n))
         found = [each for batch in in_parallel(test, batches) for each in batch]
@@ -135,13 +91,6 @@ class Tests:
             Finding((j,), kind, float(pic), log_p + penalty, strength + penalty)
             for j, (pic, log_p, strength) in zip(columns, found, strict=True)
         ]
-
-    def season(self, owner: int) -> Finding:
-        """Of one cycle that this fit is without: its first harmonic, four of them, or all."""
-        waves = self.basis.waves[cycle_owner(owner)]
-        ((pic, log_p, strength),) = self.mean.test(waves[None], (2, 2 * SURE_HARMONICS, len(waves)))
-        penalty = np.log(len(self.basis.cycles))
-        return Finding((), "season", float(pic), log_p + penalty, strength + penalty)
 
     def pair(self, columns: list[int]) -> Finding:
         """The best product of two candidates' curves, or sum of two that nearly cancel."""
@@ -151,7 +100,7 @@ class Tests:
         strength = product_strength(flat, flat, residual.values).reshape(m, 2, m, 2)
         strength[np.arange(m), :, np.arange(m)] = -1
         a, first, b, second = np.unravel_index(strength.argmax(), strength.shape)
-        tried = {(a, b): curves[a, [first]] * curves[b, second]}
+        product = (a, b), curves[a, [first]] * curves[b, second]
 
         lines = residual.regress(curves[:, :1]).terms[:, 0]
         lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-9
@@ -159,8 +108,9 @@ class Tests:
         strength = link**2 + (link[:, None] - overlap * link) ** 2 / (1.0001 - overlap**2)
         np.fill_diagonal(strength, -1)
         c, d = np.unravel_index(strength.argmax(), strength.shape)
+        # Each pair has four products and a sum.
         penalty, findings = self._penalty("pair", 5 * m * (m - 1) / 2), []
-        for pair, terms in [*tried.items(), ((c, d), curves[[c, d], 0])]:
+        for pair, terms in [product, ((c, d), curves[[c, d], 0])]:
             ((pic, log_p, plain),) = self.mean.test(terms[None], [len(terms)])
             both = tuple(sorted(columns[i] for i in pair))
             findings.append(Finding(both, "pair", float(pic), log_p + penalty, plain + penalty))
@@ -180,7 +130,8 @@ class Tests:
     def _products(self, columns: list[int], count: int) -> np.ndarray:
         """Three cosines of each candidate, alone and times two curves of its likeliest partner."""
         n, partners = self.basis.n, self._partners
-        curves = self.mean.plain.remove_fit(np.array([self.basis.curves(j)[SLOWEST] for j in columns]))
+        cosines = np.array([self.basis.curves(j)[SLOWEST] for j in columns])
+        curves = self.mean.plain.remove_fit(cosines)
         residual = self.mean.residuals[-1].values
         strength = product_strength(curves.reshape(-1, n), partners.reshape(-1, n), residual)
         likeliest = strength.reshape(len(columns), 3, -1, 2).sum(axis=(1, 3)).argmax(axis=1)
@@ -196,14 +147,21 @@ class Tests:
         return float(np.log(tries * (1 - SHARES["product"] * (not self.given)) / SHARES[kind]))
 
 
-def cycles_that_matter(regression: Regression, given: Sequence[int], alpha: float) -> list[Cycle]:
-    """Those that still tell something of the target, given these inputs."""
-    cycles = regression.sieve.basis.cycles
+def cycles_that_matter(basis: Basis, fit: Fit, alpha: float) -> list[Cycle]:
+    """Those whose first harmonic, or first four, or all, add to the rest of the fit."""
 
-    def matters(owner: int) -> bool:
-        return Tests(regression, given, 1, [owner]).season(owner).p_value <= alpha
+    def matters(number: int) -> bool:
+        others = (fit.owners != cycle_owner(number)).all(axis=1)
+        without = replace(fit, terms=fit.terms[others])
+        residual = Residual(without, Cells(np.empty((0, basis.n))), fit.filter)
+        slopes, sizes = residual.regress(basis.waves[number][None]), (2, 2 * SURE_HARMONICS, 99)
+        log_p = min(
+            residual.log_p(slopes.fitted(0, size), terms, explains=True)
+            for size, terms in zip(sizes, slopes.shares(sizes)[1][0], strict=True)
+        )
+        return log_p <= np.log(alpha / len(sizes) / len(basis.cycles))
 
-    return list(compress(cycles, in_parallel(matters, map(cycle_owner, range(len(cycles))))))
+    return list(compress(basis.cycles, in_parallel(matters, range(len(basis.cycles)))))
 
 
 def product_strength(a: np.ndarray, b: np.ndarray, residual: np.ndarray) -> np.ndarray:

@@ -131,7 +131,7 @@ def noise_floor(
     )
 
     basis = Basis(some, seasons, trend=False)
-    ceiling = linear_variance * _ceiling(basis, linear) if dof >= MIN_ROWS else np.inf
+    ceiling = linear_variance * _ceiling(basis, linear, dof) if dof >= MIN_ROWS else np.inf
     variances = np.minimum(variance * (1 + rise), ceiling)
     variance, exact = variances[1], variances[1] < _ROUNDING
     squares_dof = 2 / max(error, 1e-9) ** 2  # Satterthwaite's
@@ -168,29 +168,22 @@ def _seasons(table: Table, offered: list[Cycle]) -> list[Cycle]:
     if not offered:
         return []
     basis = Basis(table, offered)
-    return cycles_that_matter(
-        Regression(Sieve(basis, table.usable), basis.scales), table.usable, LEVEL
-    )
+    fit = Regression(Sieve(basis, table.usable), basis.scales).fit()
+    return cycles_that_matter(basis, fit, LEVEL)
 
 
 def _rises(trial: Sample, squares: dict[int, np.ndarray]) -> tuple[pd.Series, pd.Series]:
     """By what share the mean square rises with so many times fewer rows, and its standard error."""
-    mean = max(trial.share @ squares[1], 1e-300)
+    mean = max(trial.share @ squares[1], _ROUNDING**2)
     changes = {factor: (values - squares[1]) / mean for factor, values in squares.items()}
     rise = pd.Series({factor: trial.share @ change for factor, change in changes.items()})
     return rise, pd.Series({factor: trial.error(change) for factor, change in changes.items()})
 
 
-def _ceiling(basis: Basis, linear: LinearFit) -> float:
+def _ceiling(basis: Basis, linear: LinearFit, dof: int) -> float:
     """No floor lies above a model's held-out error. That is given as a share of the linear one."""
     residuals = held_out_residuals(Sieve(basis, basis.table.usable), basis.table.y)
     plane = linear.residual[stretches(len(linear.residual))]
     return float(
-        min(
-            1,
-            residuals
-            @ residuals
-            / max(plane @ plane, 1e-300)
-            * (1 - len(linear.basis) / len(linear.residual)),
-        )
+        min(1, residuals @ residuals / max(plane @ plane, 1e-300) * dof / len(linear.residual))
     )

@@ -5,8 +5,8 @@ import numpy as np
 from deltapi._kernels import tree
 from deltapi._methods.autocorrelation import prewhitening
 from deltapi._methods.basis import Basis
-from deltapi._methods.covariance import Cells
-from deltapi._methods.independence import CURVE_BLOCKS, Response, product_strength
+from deltapi._methods.covariance import Cells, Response
+from deltapi._methods.independence import CURVE_BLOCKS, product_strength
 from deltapi._methods.sieve import Fit
 
 

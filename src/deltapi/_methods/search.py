@@ -7,10 +7,11 @@ import numpy as np
 from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel
 from deltapi._methods.basis import Basis
+from deltapi._methods.covariance import BEYOND_DOUBT
 from deltapi._methods.held_out import gains
 from deltapi._methods.independence import Finding, Tests, cycles_that_matter
 from deltapi._methods.season import Season, cycles
-from deltapi._methods.sieve import Regression, Sieve
+from deltapi._methods.sieve import SAMPLE, Regression, Sieve, stretches
 from deltapi._papers.steps import Search, Step, exhausted
 
 ALIKE = 0.3  # columns that correlate more may stand in for each other
@@ -22,19 +23,34 @@ Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the b
 
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: Season) -> Search:
-    return Stepwise(Basis(table, cycles(table, season)), forced, cap, alpha).run()
+    offered, pilot = cycles(table, season), None
+    if table.n > 2 * SAMPLE:  # Part of a long table finds most inputs, and all of it the rest.
+        pilot = Stepwise(Basis(table.rows(stretches(table.n)), offered), forced, cap, alpha)
+        pilot.run()
+    return Stepwise(Basis(table, offered), forced, cap, alpha, pilot).run()
 
 
 class Stepwise:
-    def __init__(self, basis: Basis, forced: list[int], cap: int, alpha: float) -> None:
+    defences: dict[int, Defence]  # that hold for the inputs now chosen
+
+    def __init__(
+        self,
+        basis: Basis,
+        forced: list[int],
+        cap: int,
+        alpha: float,
+        pilot: "Stepwise | None" = None,
+    ) -> None:
         self.basis, self.forced, self.cap, self.alpha = basis, forced, cap, alpha
         self.pool = basis.table.usable
-        self.steps: list[Step] = []
-        list(in_parallel(basis.curves, self.pool))
-        self._choose([])
+        self.steps: list[Step] = pilot.steps if pilot else []
+        list(in_parallel(basis.position, self.pool))
+        self._choose(pilot.chosen if pilot else [])
+        if pilot:
+            self.defences = {j: d for j, d in pilot.defences.items() if d[0].log_p < BEYOND_DOUBT}
 
     def run(self) -> Search:
-        for column in self.forced:
+        for column in self.forced[len(self.chosen) :]:
             self._add([self._tests([]).of(column)], "forced")
         seen: set[frozenset[int]] = set()
         while True:
@@ -46,17 +62,19 @@ class Stepwise:
             if state in seen or (state == set(self.chosen) and not self._swap(defences)):
                 break
             seen.add(state)
-        added = gains(self.regression.fit(), self.basis.table.y, self.chosen)
+        fit = self.regression.fit()
+        added = gains(fit, self.basis.table.y, self.chosen)
         return Search(
             pic={j: own.pic for j, (own, _) in defences.items()},
             p_value={j: own.p_value for j, (own, _) in defences.items()},
             gain=dict(zip(self.chosen, added, strict=True)),
-            season=[c.name for c in cycles_that_matter(self.regression, self.chosen, self.alpha)],
+            season=[c.name for c in cycles_that_matter(self.basis, fit, self.alpha)],
             steps=[*self.steps, stop],
         )
 
     def _choose(self, chosen: list[int]) -> None:
         self.chosen = chosen
+        self.defences = {}
         self.regression = Regression(Sieve(self.basis, chosen), self.basis.scales)
 
     def _tests(self, without: list[int]) -> Tests:
@@ -88,6 +106,7 @@ class Stepwise:
         """Remove inputs until each passes given the others."""
         while True:
             found = dict(zip(self.chosen, in_parallel(self._defend, self.chosen), strict=True))
+            self.defences = found
             free = [found[j][0] for j in reversed(self.chosen) if j not in self.forced]
             failed = sorted((f for f in free if f.p_value > self.alpha), key=lambda f: -f.log_p)
             if not failed:
@@ -98,6 +117,8 @@ class Stepwise:
             self._choose([j for j in self.chosen if j not in gone])
 
     def _defend(self, column: int) -> Defence:
+        if column in self.defences:
+            return self.defences[column]
         likeness = self._likeness[column]
         alike = [j for j in self.pool if j not in self.chosen and likeness[j] > ALIKE]
         rivals = sorted(alike, key=lambda j: -likeness[j])[:RIVALS]
@@ -128,13 +149,10 @@ class Stepwise:
         others: list[Finding] | None = None,
         why: str = "",
     ) -> None:
+        new = {finding.columns for finding in findings}
+        rest = [other for other in others or [] if other.columns not in new]
         for finding in findings:
-            reason = why or _WHY.get(finding.kind, "") * (decision == "added")
-            rest = [
-                other
-                for other in others or []
-                if other.columns not in {f.columns for f in findings}
-            ]
+            reason = _WHY.get(finding.kind, "") if decision == "added" else why
             self.steps += _steps(decision, finding, rest, reason)
         self._choose([*self.chosen, *(j for finding in findings for j in finding.columns)])
 
@@ -144,8 +162,8 @@ class Stepwise:
     def _unlike(self, findings: list[Finding]) -> list[Finding]:
         """The first, and all that are unlike those before them: they can move in one step."""
         columns = [finding.columns[0] for finding in findings]
-        held = np.tril(self._likeness[np.ix_(columns, columns)] > ALIKE, -1).any(axis=1)
-        return [finding for finding, waits in zip(findings, held, strict=True) if not waits]
+        alike = np.tril(self._likeness[np.ix_(columns, columns)] > ALIKE, -1)
+        return [finding for finding, row in zip(findings, alike, strict=True) if not row.any()]
 
     @cached_property
     def _likeness(self) -> np.ndarray:
@@ -169,7 +187,7 @@ def _strength(finding: Finding) -> float:
 def _steps(decision: str, finding: Finding, others: list[Finding], why: str) -> list[Step]:
     rest = [other for other in others if other.columns[0] not in finding.columns]
     second = min(rest, key=_strength, default=None)
-    runner_up = (second.columns[0], second.pic) if second else (None, np.nan)
+    rival, pic = (second.columns[0], second.pic) if second else (None, np.nan)
     return [
-        Step(decision, j, finding.pic, finding.p_value, *runner_up, why) for j in finding.columns
+        Step(decision, j, finding.pic, finding.p_value, rival, pic, why) for j in finding.columns
     ]

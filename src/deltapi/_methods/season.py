@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def cycles(table: Table, season: Season) -> list[Cycle]:
         span = np.ptp(table.axis) * table.dated
         periods = {name: days for name, days in _CALENDAR.items() if 2 * span >= days}
     else:
-        given = [season] if np.isscalar(season) else list(season)  # type: ignore[arg-type]
+        given: list[Any] = np.atleast_1d(np.array(season, object)).tolist()
         if not all(isinstance(period, Real) and 2 <= float(period) < np.inf for period in given):
             raise ValueError(
                 f"season must be 'auto', None or a period of 2 steps or more, not {season!r}"

@@ -1,7 +1,7 @@
 """Stepwise selection of inputs: the public call and its result."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -15,12 +15,14 @@ from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, serial_blas
 from deltapi._methods.search import calibrated
 from deltapi._methods.season import Season, in_words
+from deltapi._methods.sieve import stretches
 from deltapi._methods.sorting import unsorted
 from deltapi._papers import stepwise
 from deltapi._papers.steps import Search
 from deltapi._papers.weights import weigh
 from deltapi._results import Result
 
+_MOST_ROWS = 2_000_000  # enough to show a PIC of 0.004
 _NEARLY_ALL = 0.95
 _STRETCHES, _STRETCHES_KEPT = 20, 15
 
@@ -33,7 +35,9 @@ class Selection(Result):
     weights: pd.Series  # partial weights of the selected inputs; they sum to 1
     pic: pd.Series
     p_values: pd.Series  # of each selected input given the others; calibrated method only
-    gains: pd.Series  # the share of var(y) that each adds, in turn, out of sample; the same
+    gains: (
+        pd.Series
+    )  # the share of the variance about season and trend that each adds out of sample
     season: list[str]  # the cycles that matter beside the selected inputs
     steps: pd.DataFrame  # one row for each decision
     frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
@@ -57,7 +61,10 @@ class Selection(Result):
         sentences = [f"Selected {chosen} from {self.rows:,} rows."]
         if self.gains.sum() > 0:
             shares = ", ".join(f"{label} {self.gains.at[label]:.1%}" for label in self.leading)
-            sentences.insert(0, f"Share of the variance explained out of sample: {shares}.")
+            sentences.insert(
+                0,
+                f"Out of sample, beyond any season and trend, the variance explained is: {shares}.",
+            )
         if self.season:
             sentences.append(f"The season matters too: {in_words(self.season)}.")
         return " ".join([*sentences, f"Stopped: {self.reason}."])
@@ -130,6 +137,10 @@ def select_from(
     if len(forced) > cap:
         raise ValueError(f"{len(forced)} inputs are forced, but max_inputs is {cap}")
 
+    if method == "calibrated" and table.n > _MOST_ROWS:
+        note = f"The tests use {_MOST_ROWS:,} rows, in stretches from all over the {table.n:,}."
+        table = replace(table.rows(stretches(table.n, _MOST_ROWS)), notes=[*table.notes, note])
+
     run = partial(methods[method], forced=forced, cap=cap)
     search = run(table)
     columns, names = list(search.pic), table.names(list(search.pic))
@@ -174,7 +185,7 @@ def _steps_table(search: Search, table: Table) -> pd.DataFrame:
 
 
 def _frequency(table: Table, run: Any, resamples: int, seed: int) -> pd.Series:
-    """Whole stretches are drawn, to keep the time structure, and none twice, to avoid duplicate rows."""
+    """Whole stretches are drawn, to keep the time structure, and none twice, to avoid copies."""
     rng = np.random.default_rng(seed)
     stretch = np.arange(table.n) * _STRETCHES // table.n
     draws = [rng.permutation(_STRETCHES) < _STRETCHES_KEPT for _ in range(resamples)]

@@ -8,14 +8,14 @@ import numpy as np
 from scipy.linalg import cho_solve
 
 from deltapi._kernels import regression
-from deltapi._methods.autocorrelation import WHITE, Filter, prewhitening
-from deltapi._methods.basis import Basis, bent
+from deltapi._methods.autocorrelation import WHITE, Filter, prewhitening, runs
+from deltapi._methods.basis import Basis
 from deltapi._methods.season import SURE_HARMONICS
 from deltapi._papers.linear import design
 
 PRODUCTS = 120  # of two curves, in the dictionary
 LEAST_T_SQUARED = 5.0  # for a term to enter
-ROUNDS = 4
+ROUNDS = 4  # at most, of fitting and filtering in turn
 SAMPLE = 16_000  # rows on which the terms are chosen
 TREND = -1  # the owner of the line in time. Cycles are -2, -3, …, and inputs count from 0
 _NOBODY = -99
@@ -35,15 +35,17 @@ class Fit:
 
 
 class Sieve:
-    """The dictionary. Each term is the product of two rows of `factors`, the first of which is 1."""
+    """The dictionary. Each term is the product of two `factors`, of which the first is 1."""
 
     def __init__(self, basis: Basis, given: Sequence[int]) -> None:
         self.basis, self.rows = basis, stretches(basis.n)
-        self.run = np.minimum(basis.run[self.rows], np.arange(len(self.rows)) % _stretch(basis.n))
-        families = {_NOBODY: (np.ones((1, basis.n)), 1)}  # the factors, and how many always enter
+        self.own_past = basis.own_past & set(given)
+        self.run = np.minimum(basis.run[self.rows], runs(self.rows))
+        # For each owner, its factors and how many of them always enter.
+        families: dict[int, tuple[np.ndarray, int]] = {_NOBODY: (np.ones((1, basis.n)), 1)}
         if basis.trend:
-            families[TREND] = basis.line ** np.c_[1:4], 1
-        for j in sorted(given, key=lambda j: basis.position(j)[:20].tolist()):  # in any order
+            families[TREND] = np.cumprod([basis.line] * 3, axis=0), 1
+        for j in basis.ordered(given):
             x, curves = basis.table.x[j], basis.curves(j)
             levels = design(basis.table, j)[: 100 * (basis.table.scales[j].levels is not None)]
             families[j] = np.vstack([x, curves, x * x, x * x * x, *levels], dtype=np.float32), 2
@@ -64,6 +66,12 @@ class Sieve:
     def gram(self) -> np.ndarray:
         return self.terms @ self.terms.T
 
+    def filter(
+        self, residual: np.ndarray, run: np.ndarray, without: Collection[int] = ()
+    ) -> Filter | None:
+        """None where the target's own past is an input: filtered, that would carry the noise."""
+        return None if self.own_past - set(without) else prewhitening(residual, run)
+
     def core_residuals(self, targets: np.ndarray) -> np.ndarray:
         core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
         return targets - _solve(core @ core.T, core @ targets.T).T @ core
@@ -76,7 +84,7 @@ class Sieve:
         a, b = np.nonzero(np.triu(owner[first, None] != owner[first]))
         if len(a) > PRODUCTS:
             residual = self.core_residuals(self.basis.scales[1:, self.rows])[0]
-            white = prewhitening(residual, self.run)
+            white = self.filter(residual, self.run)
             residual = (white(residual) if white else residual).astype(np.float32)
             values = self.sample[first] - self.sample[first].mean(axis=1, keepdims=True)
             strength = ((values * residual) @ values.T) ** 2 / (values**2 @ values.T**2 + 1e-9)
@@ -98,7 +106,7 @@ class Regression:
         # A better fit gives a sharper filter, in which weaker terms show.
         left = np.inf
         for _ in range(ROUNDS):
-            white = prewhitening(residual, sieve.run)
+            white = sieve.filter(residual, sieve.run)
             if (white(residual) if white else residual).var() >= (1 - WHITE) * left:
                 break
             self.terms = white(sieve.terms) if white else sieve.terms
@@ -111,25 +119,21 @@ class Regression:
 
     def _likeliest(self, allowed: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
         core = self.sieve.core[allowed[self.sieve.core]]
-        fits = [self._forward(*each, core, allowed) for each in zip(self.targets, self.cross)]
+        fits = [
+            forward(self.gram, cross, target @ target, len(target), core, allowed)
+            for target, cross in zip(self.targets, self.cross, strict=True)
+        ]
         scale = int(np.argmin([risk for risk, _, _ in fits]))
         return scale, *fits[scale][1:]
 
     def fit(self, without: Collection[int] = ()) -> Fit:
         """The fit that uses no term of these owners."""
-        allowed = ~np.isin(self.sieve.owners, list(without)).any(axis=1)
+        allowed = ~np.logical_or(*np.isin(self.sieve.owners.T, list(without)))
         scale, chosen, slopes = self._likeliest(allowed)
-        # The tests see the robustified residual, in which weaker terms show.
-        rest = bent(self.targets[scale] - slopes @ self.terms)
-        chosen = self._forward(rest, self.terms @ rest, chosen, allowed)[1]
         terms = _products(self.sieve.factors, self.sieve.pairs[chosen])
-        white = prewhitening(self.scales[scale] - slopes[chosen] @ terms, self.sieve.basis.run)
+        residual = self.scales[scale] - slopes[chosen] @ terms
+        white = self.sieve.filter(residual, self.sieve.basis.run, without)
         return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white)
-
-    def _forward(
-        self, target: np.ndarray, cross: np.ndarray, forced: np.ndarray, allowed: np.ndarray
-    ) -> tuple[float, np.ndarray, np.ndarray]:
-        return forward(self.gram, cross, target @ target, len(target), forced, allowed)
 
 
 def forward(
@@ -163,12 +167,8 @@ def _solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
     return cho_solve((cholesky(gram), True), cross, check_finite=False)
 
 
-def _stretch(n: int) -> int:
-    return n if n <= SAMPLE else SAMPLE // 16
-
-
-def stretches(n: int) -> np.ndarray:
+def stretches(n: int, rows: int = SAMPLE) -> np.ndarray:
     """All the rows, or stretches spread evenly over a long record."""
-    length = _stretch(n)
-    starts = np.linspace(0, n - length, min(n, SAMPLE) // length).astype(int)
+    length = n if n <= rows else rows // 16
+    starts = np.linspace(0, n - length, min(n, rows) // length).astype(int)
     return (starts[:, None] + np.arange(length)).ravel()

@@ -13,10 +13,16 @@ def monotone(values: np.ndarray) -> bool:
     return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
 
 
+def in_order(values: np.ndarray) -> bool:
+    """Monotone, or with the rows of each value together, as after a sort by category."""
+    changes = int(np.count_nonzero(np.diff(values)))
+    return monotone(values) or (changes < len(values) / 2 and changes < len(np.unique(values)))
+
+
 def unsorted(table: Table, season: object = None) -> Table:
     """Shuffled, if a column put undated rows in order and most others only scatter about it."""
     columns = [table.y, *(table.x[j] for j in table.usable)]
-    others = [column for column in columns if not monotone(column)]
+    others = [column for column in columns if not in_order(column)]
     timed = table.dated or not (isinstance(season, str) or season is None or season is False)
     if timed or len(others) == len(columns) or 2 * sum(map(_scatters, others)) < len(others):
         return table

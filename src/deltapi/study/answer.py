@@ -1,8 +1,11 @@
 """The results of a study in plain sentences."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from deltapi._methods.noise_floor import NoiseFloor
+from deltapi._methods.season import in_words as season_in_words
 from deltapi._methods.selection import Selection
 
 NEIGHBOURS, LINEAR = "weighted neighbours", "linear regression"
@@ -19,9 +22,9 @@ def in_words(
     covered = forecast["observed"].between(forecast["5%"], forecast["95%"]).mean()
     held = f"On {count:,} held-out rows the root mean square error is {errors}. "
     held += f"The 90% intervals hold {covered:.0%} of the values."
-    if not selection.selected:
+    if not selection.selected and not floor.season:
         return [
-            f"No candidate was shown to matter: {selection.reason}.{_near_miss(selection)}",
+            _inputs(selection),
             "With no input, the noise floor is the target's own standard deviation, "
             f"{number(floor.linear_sigma)}, and the best R² is 0. "
             "Nothing here calls for a model, linear or not.",
@@ -42,17 +45,27 @@ def _chance(p: float) -> str:
 
 
 def _inputs(selection: Selection) -> str:
-    forced = set(selection.steps["input"][selection.steps["decision"] == "forced"])
-    parts = [
-        f"{name} ({'forced, ' * (name in forced)}weight {weight:.2f}, "
-        f"{_chance(selection.p_values[name])})"
-        for name, weight in selection.weights.sort_values(ascending=False).items()
-    ]
-    count = f"{len(parts)} inputs matter" if parts[1:] else "One input matters"
-    return (
-        f"{'The inputs kept' if forced else count}: {', '.join(parts)}. "
-        f"The smaller p, the surer that the input adds to the others.{_near_miss(selection)}"
+    season = (
+        f" The season matters: {season_in_words(selection.season)}." if selection.season else ""
     )
+    if not selection.selected:
+        return (
+            f"No candidate was shown to matter: {selection.reason}.{_near_miss(selection)}{season}"
+        )
+    forced = set(selection.steps["input"][selection.steps["decision"] == "forced"])
+
+    def named(name: Hashable) -> str:
+        return f"{name}{' (forced)' * (name in forced)}"
+
+    leading = selection.leading if selection.gains.sum() > 0 else []
+    rest = ", ".join(named(name) for name in selection.selected if name not in leading)
+    shares = ", ".join(f"{named(name)} {selection.gains.at[name]:.1%}" for name in leading)
+    text = (
+        f"Out of sample, beyond any season and trend, the variance explained is: {shares}. "
+        * bool(leading)
+    )
+    text += f"Selected, but adding little to the mean forecast: {rest}. " * bool(rest)
+    return f"{text.strip()}{season}{_near_miss(selection)}"
 
 
 def _near_miss(selection: Selection) -> str:
@@ -61,7 +74,7 @@ def _near_miss(selection: Selection) -> str:
         return ""
     return (
         f" {last['input']} goes closely with what is left (PIC {last['pic']:.2f}), but chance or a "
-        "shared drift or cycle could do that. Force it in if you know that it matters."
+        "shared drift could do that. Force it in if you know that it matters."
     )
 
 
@@ -84,13 +97,15 @@ def _shape(floor: NoiseFloor, error: pd.Series) -> str:
     room = floor.sigma < (1 - _WORTHWHILE) * floor.linear_sigma or not floor.resolved
     if not floor.nonlinear:
         verdict = "may be worth it, by the held-out rows alone" if gains else "is not called for"
+        verdict += " on this evidence" * (room and not gains)
     elif gains:
         verdict = "is worth it"
     else:
         verdict = "may be worth it, but the one tried here" if room else "is not worth it: it"
         verdict += " gains little or nothing"
-    found = "The dependence is nonlinear" if floor.nonlinear else "No nonlinearity shows"
+    season = " with the season" * bool(floor.season)
+    found = "The dependence is nonlinear" if floor.nonlinear else "Nonlinearity is not proven"
     return (
         f"A nonlinear model {verdict}. {found} ({_chance(floor.nonlinear_p_value)}), and a linear "
-        f"fit leaves {number(floor.linear_sigma)} beside the floor of {number(floor.sigma)}."
+        f"fit{season} leaves {number(floor.linear_sigma)} beside a floor of {number(floor.sigma)}."
     )

@@ -1,0 +1,26 @@
+"""Which columns are lags of the target. They are known by their values, so arrays serve too."""
+
+import numpy as np
+
+from deltapi._data.table import Table
+
+_ROWS, _LONGEST = 64, 400
+
+
+def own_past(table: Table) -> set[int]:
+    """The columns that, at one lag, equal the target wherever the table has it."""
+    rows = np.unique(np.linspace(0, table.n - 1, _ROWS).astype(int))
+    wanted = table.time[rows] - np.c_[1 : min(_LONGEST, table.n) + 1]
+    earlier = table.time.searchsorted(wanted)
+    known = table.time[earlier] == wanted  # (lag, row)
+    past = np.where(known, table.y[earlier], np.nan)
+    varies = np.fmax.reduce(past, axis=1) > np.fmin.reduce(past, axis=1)
+    past = past[varies & (known.sum(axis=1) >= 5)]
+
+    def matches(j: int) -> bool:
+        scale, target = table.scales[j], table.target
+        values = (scale.origin - target.origin + scale.spread * table.x[j, rows]) / target.spread
+        return bool((~(abs(past - values) > 1e-5)).all(axis=1).any())
+
+    with np.errstate(over="ignore"):
+        return set(filter(matches, table.usable))
