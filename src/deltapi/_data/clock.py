@@ -1,6 +1,7 @@
 """What an index says about time: the record that a row belongs to, and its step in it."""
 
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -68,10 +69,9 @@ def as_times(labels: pd.Index) -> pd.Index:
         return labels
     if known.inferred_type in ("string", "date", "datetime", "datetime64"):
         for utc in (False, True):  # offsets that change with the season fit no one time zone
-            try:
-                return pd.to_datetime(labels, format="ISO8601", utc=utc)
-            except ValueError:
-                continue
+            with suppress(ValueError):
+                if (times := pd.to_datetime(labels, format="ISO8601", utc=utc)).dtype != object:
+                    return times
         return labels
     return labels.infer_objects()
 

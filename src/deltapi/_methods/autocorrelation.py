@@ -62,6 +62,8 @@ def correlogram(series: np.ndarray) -> np.ndarray:
 def inflation(one: np.ndarray, other: np.ndarray) -> float:
     """By how much two correlograms widen the variance of a covariance (Bartlett 1935).
 
-    The sum stops at its highest: the far lags of a sample lean negative, and would cancel it.
+    The sum stops at its highest, since the far lags of a sample lean negative. That would add about
+    a standard error to the sum for white noise, so one is taken off.
     """
-    return max(1.0, float(2 * np.cumsum(one * other).max() - 1))
+    error = np.sqrt(other[1:] @ other[1:] / (5 * len(other)))
+    return max(1.0, float(2 * (np.cumsum(one * other).max() - error) - 1))

@@ -15,7 +15,6 @@ from deltapi._methods.sorting import in_order, monotone
 
 CURVES = 18
 BEND = 3.0  # mean absolute residuals
-SLOWEST = [5, 6, 2]  # where cos πu, cos 2πu and cos 3πu stand among the curves
 KNOTS = 12
 _CACHED_VALUES = 50_000_000
 

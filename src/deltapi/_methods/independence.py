@@ -12,7 +12,7 @@ from itertools import compress
 import numpy as np
 
 from deltapi._kernels.threads import in_parallel, pieces
-from deltapi._methods.basis import SLOWEST, Basis
+from deltapi._methods.basis import Basis
 from deltapi._methods.covariance import Cells, Residual, Response
 from deltapi._methods.season import SURE_HARMONICS, Cycle
 from deltapi._methods.sieve import Fit, Regression, cycle_owner
@@ -128,10 +128,9 @@ class Tests:
         return np.array([self.basis.curves(j)[:count] for j in columns])
 
     def _products(self, columns: list[int], count: int) -> np.ndarray:
-        """Three cosines of each candidate, alone and times two curves of its likeliest partner."""
+        """Three curves of each candidate, alone and times two curves of its likeliest partner."""
         n, partners = self.basis.n, self._partners
-        cosines = np.array([self.basis.curves(j)[SLOWEST] for j in columns])
-        curves = self.mean.plain.remove_fit(cosines)
+        curves = self.mean.plain.remove_fit(self._curves(columns, 3))
         residual = self.mean.residuals[-1].values
         strength = product_strength(curves.reshape(-1, n), partners.reshape(-1, n), residual)
         likeliest = strength.reshape(len(columns), 3, -1, 2).sum(axis=(1, 3)).argmax(axis=1)
