@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import deltapi
-from deltapi import PartialInformationSelector, PartialWeightRegressor
+from deltapi import PartialInformationSelector, PartialWeightRegressor, compendium
 
 CLOCKS = [("D", 365.2425, "year"), ("MS", 12, "year"), ("D", 7, "week"), ("h", 24, "day")]
 
@@ -74,3 +74,12 @@ def test_the_season_alone_gives_a_forecast():
     model = PartialWeightRegressor().fit(X[["other"]], y - X.driver)
     assert not model.selection_.selected and error(model, X[["other"]], y - X.driver) < 0.33
     assert model.predict(X[["other"]][7:8])[0] == pytest.approx(model.predict(X[["other"]])[7])
+
+
+@pytest.mark.parametrize("hours", [75, 120, 250])
+def test_a_few_days_of_a_smooth_series_depend_on_their_past(hours):
+    """Neither a cycle that has not yet recurred, nor a fit made for other inputs, may hide it."""
+    warmth = compendium.observed("schwingbach", index_col=0, parse_dates=True).temperature
+    starts = range(0, 20_000, 1_000)
+    found = [deltapi.select(*deltapi.embed(warmth[at : at + hours], lags=3)) for at in starts]
+    assert np.mean([bool(result.selected) for result in found]) >= 0.85

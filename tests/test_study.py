@@ -203,6 +203,16 @@ def test_the_notebook_runs_again_in_its_folder(earlier):
 
 
 @pytest.mark.notebook
+def test_a_season_is_not_taken_for_a_nonlinear_model_s_gain(tmp_path, capsys):
+    table = river()
+    table["Q"] += table.rain.shift(2) - table.rain.shift(2) ** 2
+    table.to_csv(tmp_path / "t.csv")
+    assert main(["study", str(tmp_path / "t.csv"), "--target", "Q", "--out", str(tmp_path)]) == 0
+    assert "A nonlinear model is not called for" in capsys.readouterr().out
+    assert pd.read_csv(tmp_path / "scores.csv", index_col=0).RMSE[LINEAR] < 0.34
+
+
+@pytest.mark.notebook
 def test_a_table_without_time_where_nothing_matters(tmp_path, capsys):
     table = pd.DataFrame(np.random.default_rng(0).standard_normal((300, 3)), columns=[*"aby"])
     table.assign(kind=np.resize(["u", "v"], 300)).to_csv(tmp_path / "t.csv", index=False)

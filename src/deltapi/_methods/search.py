@@ -129,7 +129,9 @@ class Stepwise:
             contested = any(f.pic > CLOSE * own[0].pic for f in found if own and f not in own)
             if own and (stage or not contested):
                 return min(own, key=lambda finding: finding.log_p), min(found, key=_strength)
-        alone = tests.of(column)
+        # The shared fit was made with this input in it. Before it goes, it gets the test it came by.
+        others = Regression(Sieve(self.basis, tests.given), self.basis.scales)
+        alone = Tests(others, tests.given, tests.among).of(column)
         return alone, alone
 
     def _swap(self, defences: dict[int, Defence]) -> bool:

@@ -14,7 +14,7 @@ from deltapi._papers.linear import LinearFit
 Season = Literal["auto", False] | float | Sequence[float] | None
 HARMONICS = 12
 SURE_HARMONICS = 4  # are always in a fit; the others must earn their place
-_CALENDAR = {"year": 365.2425, "week": 7.0, "day": 1.0}
+CALENDAR = {"year": 365.2425, "week": 7.0, "day": 1.0}
 
 
 class Cycle(NamedTuple):
@@ -38,7 +38,7 @@ def cycles(table: Table, season: Season) -> list[Cycle]:
     gap = np.median(moves[onward]) if onward.any() else np.inf
     if isinstance(season, str) and season == "auto":
         span = np.ptp(table.axis) * table.dated
-        periods = {name: days for name, days in _CALENDAR.items() if 2 * span >= days}
+        periods = {name: days for name, days in CALENDAR.items() if 2 * span >= days}
     else:
         given: list[Any] = np.atleast_1d(np.array(season, object)).tolist()
         if not all(isinstance(period, Real) and 2 <= float(period) < np.inf for period in given):
@@ -49,7 +49,11 @@ def cycles(table: Table, season: Season) -> list[Cycle]:
         step = moves[onward].sum() / steps[onward].sum() if onward.any() else 1.0
         periods = {f"{period:g} steps": period * step for period in given}
     most = min(HARMONICS, max(SURE_HARMONICS, table.n // 50))
-    shown = {name: min(most, round(period / gap) // 2) for name, period in periods.items()}
+    # Until a cycle has come twice, its harmonics would pass any slow movement off as a season.
+    shown = {
+        name: min(most if np.ptp(table.axis) + gap >= 2 * period else 1, round(period / gap) // 2)
+        for name, period in periods.items()
+    }
     return [Cycle(name, periods[name], count) for name, count in shown.items() if count]
 
 
@@ -85,5 +89,5 @@ def with_phases(table: Table, seasons: Sequence[Cycle]) -> Table:
 
 def in_words(names: Sequence[str]) -> str:
     """Such as "the cycles of a year and a week"."""
-    lengths = [f"a {name}" if name in _CALENDAR else name for name in names]
+    lengths = [f"a {name}" if name in CALENDAR else name for name in names]
     return f"the cycle{'s' * (len(names) > 1)} of {' and '.join(lengths)}"

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from deltapi._data.clock import steps
+from deltapi._data.clock import read_axis, steps
 from deltapi._data.embed import Lags, embed
 from deltapi._data.limits import MAX_CANDIDATES, MIN_ROWS, check_limit
+from deltapi._methods.season import CALENDAR, SURE_HARMONICS, Cycle, harmonics
 
 _DEFAULT_LAGS, _DEFAULT_CANDIDATES, _HARMONICS = (12, 6, 3, 2), 120, 6
 _FLAG = re.compile(r"(^|[\W_])(cd|flags?|qc)$", re.IGNORECASE)
@@ -138,6 +139,13 @@ def prepare_record(
         columns=pd.DataFrame({"use": uses, "missing": table.isna().sum()}, table.columns),
         notes=notes,
     )
+
+
+def linear_terms(inputs: pd.DataFrame, season: Sequence[str]) -> np.ndarray:
+    """With the season, or a model that knows the date would seem to gain by being nonlinear."""
+    cycles = [Cycle(name, CALENDAR[name], SURE_HARMONICS) for name in season]
+    waves = harmonics(cycles, read_axis(inputs.index)[0])
+    return np.column_stack([pd.get_dummies(inputs).to_numpy(float), waves.T])
 
 
 def check_names(names: Iterable[str], known: pd.Index, kind: str) -> None:
