@@ -83,3 +83,10 @@ def test_a_few_days_of_a_smooth_series_depend_on_their_past(hours):
     starts = range(0, 20_000, 1_000)
     found = [deltapi.select(*deltapi.embed(warmth[at : at + hours], lags=3)) for at in starts]
     assert np.mean([bool(result.selected) for result in found]) >= 0.85
+
+
+def test_so_does_a_day_and_a_half_that_was_interpolated():
+    knots = np.random.default_rng(0).standard_normal((20, 14)).cumsum(axis=1)
+    times = pd.date_range("2005", periods=79, freq="30min")
+    series = [pd.Series(np.interp(np.arange(79) / 6, range(14), each), times) for each in knots]
+    assert sum(bool(deltapi.select(*deltapi.embed(x, lags=6)).selected) for x in series) >= 19

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter1d
+from scipy.signal import lfilter
 
 import deltapi
 from deltapi import systems
@@ -201,3 +202,10 @@ def test_the_month_is_found_under_a_slow_input():
     assert set(deltapi.select(X, anomaly).selected) == {"month", "total"}
     floor = deltapi.noise_floor(X[["month", "total"]], anomaly)
     assert floor.sigma <= floor.linear_sigma < 0.2
+
+
+def test_a_memory_beyond_the_candidates_lets_no_lag_in():
+    """Lag 12 alone drives the series, which widens the spread of every other correlation."""
+    shocks = np.random.default_rng(0).standard_normal((40, 700))
+    series = lfilter([1], [1, *[0] * 11, -0.8], shocks)[:, 200:]
+    assert sum(bool(deltapi.select(*deltapi.embed(x, lags=3)).selected) for x in series) <= 2

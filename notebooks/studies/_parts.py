@@ -263,7 +263,7 @@ SELECT = {
         copy_of_the_past,
     ),
     "Bartlett's formula": (off("covariance.inflation", lambda *_: 1), system("red null")),
-    "the target's own past": (off("basis.own_past", lambda _: set()), walk_ahead),
+    "the target's own past": (off("basis.own_past", lambda _: {}), walk_ahead),
     "columns that order the rows": (off("basis.in_order", lambda _: False), grouped),
     "shuffling sorted rows": (off("selection.unsorted", lambda table, _: table), sorted_by_target),
     "the sandwich": (off("covariance.sandwich", lambda *_: 1), dry),

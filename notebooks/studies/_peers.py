@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
@@ -81,3 +82,39 @@ def verdicts(targets):
         "verdict": np.where(met, "met", "MISSED"),
     }
     return pd.DataFrame(columns).rename_axis("what")
+
+
+def pcmci(X, y, anomalies=False):
+    """tigramite's PCMCI with ParCorr: the candidates linked to y at 0.01 over their number.
+
+    It takes series, so they are rebuilt from lag 0. The target's own past is always allowed for,
+    but counts only where it is a candidate. `anomalies` removes the calendar's cycles first.
+    """
+    frames = require("tigramite.data_processing", "peers")
+    test = require("tigramite.independence_tests.parcorr", "peers").ParCorr()
+    series = pd.DataFrame({"P": X["P[t]"], "T": X["T[t]"], "y": y})
+    step = series.index.to_series().diff().min()
+    series = series.asfreq("MS" if step.days > 27 else step)
+    if anomalies:
+        days = (series.index - series.index[0]) / pd.Timedelta(days=1)
+        periods = [365.2425] if step.days else [365.2425, 1]
+        turns = np.vstack([np.exp(2j * np.pi * np.c_[:5] * days.to_numpy() / p) for p in periods])
+        waves, known = np.vstack([turns.real, turns.imag]).T, series.y.notna().to_numpy()
+        series -= waves @ np.linalg.lstsq(waves[known], series[known], rcond=1e-6)[0]
+    data = frames.DataFrame(series.fillna(1e9).to_numpy(), missing_flag=1e9)
+    search = require("tigramite.pcmci", "peers").PCMCI(data, test)
+    p = search.run_pcmci(tau_min=0, tau_max=4)["p_matrix"][:, 2]
+    labels = {
+        f"{name}[t-{lag}]" if lag else f"{name}[t]": p[i, lag]
+        for i, name in enumerate(series)
+        for lag in range(5)
+    }
+    return [label for label in X if labels[label] < 0.01 / X.shape[1]]
+
+
+def boruta(X, y):
+    """The confirmed inputs after 30 rounds of a forest of 50 trees of depth 5, at alpha = 0.01."""
+    forest = RandomForestRegressor(max_depth=5, max_features=0.33)
+    options = {"n_estimators": 50, "max_iter": 30, "alpha": 0.01, "random_state": 0}
+    search = require("boruta", "peers").BorutaPy(forest, **options)
+    return list(X.columns[search.fit(X.to_numpy(), y.to_numpy()).support_])

@@ -33,12 +33,12 @@ held = y.index.year >= first_held_out
 # %%
 selection, errors = model_errors(X, y, held)
 inputs = X[selection.selected]
-chosen = pd.concat([selection.weights, selection.pic], axis=1).rename_axis("input")
-compendium.save_table("inputs", chosen, atol=0.005).round(2)
+chosen = pd.concat([selection.gains, selection.weights, selection.pic], axis=1).rename_axis("input")
+compendium.save_table("inputs", chosen, atol=0.005).round(3)
 
 # %% [markdown]
-# Yesterday's flow and the last two days' rain lead. Temperature may stand for snow, or for the
-# season; selection cannot tell which.
+# Yesterday's flow and the last two days' rain lead. The season is allowed for, so temperature
+# counts through its anomalies, which may stand for snow and thaw.
 #
 # ## The noise floor beside fitted models
 
@@ -105,8 +105,8 @@ compendium.save_table("known_noise", means, atol={"floor / truth": 0.02, "interv
 means.round(2)
 
 # %% [markdown]
-# Where the ratio is under 1, the estimate misses noise that sits on the rarest days. Better models
-# could then close only part of their gap to the floor. On a river, quote the interval.
+# The floor finds the noise even where it sits on the rarest days. But a few days then decide it,
+# so on a river quote the interval. The [field trial](field_trial.ipynb) has harder cases.
 #
 # ## Try next
 #

@@ -10,7 +10,7 @@
 
 # %% tags=["parameters"]
 n = 500  # rows in each draw
-seed = 2027
+seed = 4101
 draws = 200  # of each standard system, and for the error rates
 wider_draws = 40  # of each wider and each new system
 peer_draws = 20  # of each standard system, beside the peers
@@ -66,9 +66,8 @@ rivals = ["paper", "linear", *(["sequential", "FOCI"] if peers else [])]
 # ## The systems
 #
 # The defaults were developed on `systems.STANDARD` and `systems.WIDER`, with other seeds. Ten new
-# systems were written for this notebook, to look for weak spots. Nothing was tuned on them, and
-# none was dropped for failing, but "counts", "yes or no", "largest of three" and "reservoir"
-# resemble cases that were tried in development.
+# systems look for weak spots, and none was dropped for failing. All but "three-way sign", "skew
+# only" and "seasons null" were run in development too.
 # Unless stated, each has ten independent Gaussian candidates.
 
 
@@ -276,8 +275,7 @@ plt.show()
 # %%
 def error_trial(system, alpha, seed):
     X, y, inputs = draw(system, n, seed)
-    result = deltapi.select(X, y, alpha=alpha)
-    return {"false": bool(set(result.selected) - set(inputs)), "drift": "drift" in result.reason}
+    return {"false": bool(set(deltapi.select(X, y, alpha=alpha).selected) - set(inputs))}
 
 
 quick = study(error_trial, ["white null", "100 white", "red null", "AR1"], draws, alpha=alphas)
@@ -304,18 +302,12 @@ plt.show()
 #
 # ## Random walks and trends
 #
-# The target and all ten candidates wander or rise independently. Nothing should be selected, and
-# `.reason` should name the drift.
+# The target and all ten candidates wander or rise independently. Nothing should be selected.
 
 # %%
 runs = study(error_trial, ["random walks", "trends"], draws, alpha=[0.01])
-drifting = 100 * pd.DataFrame(
-    {
-        "select anything": runs.groupby("system").false.mean(),
-        "of the rest, name the drift": runs[~runs.false].groupby("system").drift.mean(),
-    }
-)
-compendium.save_table("drift", drifting, atol=2.5).round(1)
+drifting = 100 * runs.groupby("system").false.mean().rename("% selecting anything")
+compendium.save_table("drift", drifting.to_frame(), atol=2.5).round(1)
 
 # %% [markdown]
 # ## Where we lose
@@ -341,14 +333,14 @@ losses[best > cases.deltapi].round()
 # %%
 targets = {
     "worst standard system, % right": (standard.right.min(), 95, None),
-    "mean of the standard systems, % right": (standard.right.mean(), 97, None),
+    "mean of the standard systems, % right": (standard.right.mean(), 98, None),
+    "mean of the wider systems, % right": (wider.right.mean(), 98, None),
     "error rates above alpha, by the rule*": ((rates.holds == "NO").sum(), None, 0),
     "inputs that act only together, % right*": (wider.right["sign"], 95, None),
     "an input that changes only the spread, % right*": (wider.right["spread only"], 95, None),
 }
-for system, (anything, explained) in drifting.iterrows():
+for system, anything in drifting.items():
     targets[f"{system}, % selecting anything"] = anything, None, 10
-    targets[f"{system}, % of empty results that say why*"] = explained, 95, None
 verdicts = _peers.verdicts(targets)
 compendium.save_table("targets", verdicts, atol=2.5, derived=["verdict"]).round(1)
 

@@ -25,6 +25,7 @@ from deltapi.study import (
     NEIGHBOURS,
     check_names,
     in_words,
+    linear_terms,
     plain,
     prepare_record,
     save,
@@ -132,12 +133,12 @@ show("delta_test", delta.to_frame())
 # %% [markdown]
 # ## Forecast of the held-out end
 #
-# Both models are fitted to the earlier rows, on the selected inputs. Persistence, for a time
-# series, repeats the last value known. All are scored on the same rows. R² is relative to the
-# spread of those rows, so set the root mean square error (RMSE) beside the floor, not R².
+# Both models are fitted to the earlier rows, on the selected inputs and any season. Persistence,
+# for a time series, repeats the last value known. All are scored on the same rows. R² is relative
+# to the spread of those rows, so set the root mean square error (RMSE) beside the floor, not R².
 
 # %%
-numeric = pd.get_dummies(inputs).to_numpy(float)
+numeric = linear_terms(inputs, selection.season)
 linear = make_pipeline(StandardScaler(), LinearRegression()).fit(numeric[~record.held], y)
 forecast = y_end.to_frame("observed")
 forecast[NEIGHBOURS] = model.predict(X_end)

@@ -7,20 +7,21 @@ from deltapi._data.table import Table
 _ROWS, _LONGEST = 64, 400
 
 
-def own_past(table: Table) -> set[int]:
-    """The columns that, at one lag, equal the target wherever the table has it."""
+def own_past(table: Table) -> dict[int, int]:
+    """The columns that, at one lag, equal the target wherever the table has it; and that lag."""
     rows = np.unique(np.linspace(0, table.n - 1, _ROWS).astype(int))
     wanted = table.time[rows] - np.c_[1 : min(_LONGEST, table.n) + 1]
     earlier = table.time.searchsorted(wanted)
     known = table.time[earlier] == wanted  # (lag, row)
     past = np.where(known, table.y[earlier], np.nan)
     varies = np.fmax.reduce(past, axis=1) > np.fmin.reduce(past, axis=1)
-    past = past[varies & (known.sum(axis=1) >= 5)]
+    lags = 1 + np.flatnonzero(varies & (known.sum(axis=1) >= 5))
+    past = past[lags - 1]
 
-    def matches(j: int) -> bool:
+    def matches(j: int) -> np.ndarray:
         scale, target = table.scales[j], table.target
         values = (scale.origin - target.origin + scale.spread * table.x[j, rows]) / target.spread
-        return bool((~(abs(past - values) > 1e-5)).all(axis=1).any())
+        return lags[(~(abs(past - values) > 1e-5)).all(axis=1)]
 
     with np.errstate(over="ignore"):
-        return set(filter(matches, table.usable))
+        return {j: int(lag) for j in table.usable for lag in matches(j)[:1]}

@@ -4,7 +4,7 @@ If the target does not depend on a candidate given some inputs, then no function
 covaries with the target's residual, once those inputs are removed from both.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -22,6 +22,10 @@ SIGNAL = 1.5  # the most by which a true effect may be taken to inflate the sand
 BEYOND_DOUBT = np.log(1e-12)  # a p-value that need not be improved on
 _PAIRS = 1_000
 _EXACT = 1e-6  # a smaller residual is rounding error
+
+# For a candidate that may be why the residual is autocorrelated: which lag of the target it is, or
+# 0 for a function of time. For any other, None.
+Lag = int | None
 
 
 class Cells:
@@ -100,25 +104,24 @@ class Residual:
         regression.nested(gram, cross, 1e-9 * self.dof, slopes.inverse, slopes.steps)
         return slopes
 
-    def log_p(self, fitted: np.ndarray, terms: int, explains: bool) -> float:
-        """Of the residual's fit by so many terms.
-
-        If the candidate `explains` the autocorrelation, as a season or the target's own past does,
-        only what it leaves counts against it.
-        """
+    def log_p(self, fitted: np.ndarray, terms: int, lag: Lag) -> float:
+        """Of the residual's fit by so many terms."""
         size = float(fitted @ fitted)
         if not size:
             return 0.0
         # What the fit missed in both can correlate by this much, and proves nothing.
         spurious = self._misfit and np.sqrt(self._misfit * self.cells.misfit(fitted))
         share = max(fitted @ self.values / np.sqrt(size) - spurious, 0) ** 2
-        noise = (
-            correlogram(self.plain - fitted @ self.plain / size * fitted)
-            if explains
-            else self._correlogram
-        )
+        noise = self._correlogram if lag is None else self._left_by(fitted, lag)
         rows = self.dof / inflation(noise, correlogram(fitted))
         return float(log_p_value(share, terms, (rows - terms) / sandwich(fitted, self.values)))
+
+    def _left_by(self, fitted: np.ndarray, lag: int) -> np.ndarray:
+        """The correlogram of what the candidate leaves, which alone counts against it."""
+        rest = self.plain - fitted @ self.plain / (fitted @ fitted) * fitted
+        if lag:  # The null allows no correlation at this lag, so what remains is more evidence.
+            rest[lag:] -= rest[lag:] @ rest[:-lag] / (rest @ rest + 1e-300) * rest[:-lag]
+        return correlogram(rest)
 
     @cached_property
     def _misfit(self) -> float:
@@ -143,21 +146,22 @@ class Response:
         terms: np.ndarray,
         sizes: Sequence[int],
         log_alpha: float = 0.0,
-        explains: Collection[int] = (),
+        lags: Sequence[Lag] = (),
     ) -> list[tuple[float, float, float]]:
         """PIC, log p and strength for each (block, term, row), by the best of its first `sizes`.
 
-        Blocks that cannot reach `log_alpha` get a log p of 0. Those in `explains` may account for
-        the autocorrelation, so a filter would take their evidence away.
+        Blocks that cannot reach `log_alpha` get a log p of 0. A filter would take away the
+        evidence of those with `lags`.
         """
         best = [(0.0, 0.0, 0.0)] * len(terms)
+        lags = lags or [None] * len(terms)
         penalty = np.log(len(sizes) * len(self.residuals))
         for residual in reversed(self.residuals):
             slopes = residual.regress(terms)
             shares, counts = slopes.shares(sizes)
             bounds = log_p_value(shares, counts, residual.dof - counts) + penalty
             for block, bound in enumerate(bounds):
-                if residual.filter and block in explains:
+                if residual.filter and lags[block] is not None:
                     continue
                 if not best[block][0]:
                     best[block] = np.sqrt(shares[block, bound.argmin()]), 0.0, bound.min()
@@ -167,7 +171,7 @@ class Response:
                     if settled or bound[i] >= min(least, log_alpha):
                         break
                     fitted = slopes.fitted(block, sizes[i])
-                    log_p = residual.log_p(fitted, counts[block, i], block in explains) + penalty
+                    log_p = residual.log_p(fitted, counts[block, i], lags[block]) + penalty
                     if log_p < log_alpha:
                         if not least or bound[i] < strength:
                             pic, strength = np.sqrt(shares[block, i]), bound[i]

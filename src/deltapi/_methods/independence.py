@@ -78,11 +78,10 @@ class Tests:
         tries: int = 1,
     ) -> list[Finding]:
         penalty = self._penalty(kind, self.among * tries)
-        explaining = self.basis.own_past | self.basis.clocks
+        lags = self.basis.own_past | dict.fromkeys(self.basis.clocks, 0)
 
         def test(part: slice) -> list[tuple[float, float, float]]:
-            own = [i for i, j in enumerate(columns[part]) if j in explaining]
-            blocks = terms(columns[part], sizes[-1])
+            blocks, own = terms(columns[part], sizes[-1]), list(map(lags.get, columns[part]))
             return response.test(blocks, sizes, np.log(alpha) - penalty, own)
 
         batches = pieces(len(columns), 1 + 2**20 // (sizes[-1] * self.basis.n))
@@ -155,7 +154,7 @@ def cycles_that_matter(basis: Basis, fit: Fit, alpha: float) -> list[Cycle]:
         residual = Residual(without, Cells(np.empty((0, basis.n))), fit.filter)
         slopes, sizes = residual.regress(basis.waves[number][None]), (2, 2 * SURE_HARMONICS, 99)
         log_p = min(
-            residual.log_p(slopes.fitted(0, size), terms, explains=True)
+            residual.log_p(slopes.fitted(0, size), terms, lag=0)
             for size, terms in zip(sizes, slopes.shares(sizes)[1][0], strict=True)
         )
         return log_p <= np.log(alpha / len(sizes) / len(basis.cycles))

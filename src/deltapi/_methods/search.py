@@ -79,7 +79,11 @@ class Stepwise:
 
     def _tests(self, without: list[int]) -> Tests:
         among = len(self.pool) - len(self.chosen) + len(without)
-        return Tests(self.regression, self.chosen, among, without)
+        regression, rest = self.regression, [j for j in self.chosen if j not in without]
+        # Without the target's past, terms must be chosen under a filter, or they take its place.
+        if regression.sieve.own_past and not regression.sieve.own_past & set(rest):
+            regression = Regression(Sieve(self.basis, rest), self.basis.scales)
+        return Tests(regression, self.chosen, among, without)
 
     def _forward(self) -> Step | None:
         """Add the strongest candidates that pass, or say why there is none."""
@@ -129,9 +133,7 @@ class Stepwise:
             contested = any(f.pic > CLOSE * own[0].pic for f in found if own and f not in own)
             if own and (stage or not contested):
                 return min(own, key=lambda finding: finding.log_p), min(found, key=_strength)
-        # The shared fit was made with this input in it. Before it goes, it gets the test it came by.
-        others = Regression(Sieve(self.basis, tests.given), self.basis.scales)
-        alone = Tests(others, tests.given, tests.among).of(column)
+        alone = tests.of(column)
         return alone, alone
 
     def _swap(self, defences: dict[int, Defence]) -> bool:

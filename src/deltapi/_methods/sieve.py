@@ -39,7 +39,7 @@ class Sieve:
 
     def __init__(self, basis: Basis, given: Sequence[int]) -> None:
         self.basis, self.rows = basis, stretches(basis.n)
-        self.own_past = basis.own_past & set(given)
+        self.own_past = set(basis.own_past) & set(given)
         self.run = np.minimum(basis.run[self.rows], runs(self.rows))
         # For each owner, its factors and how many of them always enter.
         families: dict[int, tuple[np.ndarray, int]] = {_NOBODY: (np.ones((1, basis.n)), 1)}

@@ -1,0 +1,4 @@
+workers: 1
+draws: 1
+field_draws: 1
+every: 9
