@@ -10,7 +10,7 @@
 # overlap, and they are worth fewer independent ones than their number.
 
 # %% tags=["parameters"]
-seed = 4101
+seed = 5203
 draws = 100  # of each problem
 peer_draws = 10  # of each problem, beside the peers
 noise_draws = 50  # of each river and law
@@ -215,7 +215,8 @@ compendium.save_table(
 # One row in a hundred is taken out at random. The table gives the percentage of `thinnings` in
 # which a verdict differs from that on all rows: the leading inputs, which carry 95% of the gains;
 # whether the season matters; and, on those inputs, whether the dependence is nonlinear and whether
-# the floor is resolved.
+# the floor is resolved. These tables once showed the test of nonlinearity to be unsteady. It was
+# mended on other records, but they are no longer a wholly fresh check of it.
 
 
 # %%

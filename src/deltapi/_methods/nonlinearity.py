@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from deltapi._kernels import tree
 from deltapi._methods.autocorrelation import prewhitening
 from deltapi._methods.basis import Basis
 from deltapi._methods.covariance import Cells, Response
@@ -19,7 +18,8 @@ def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) ->
     columns = basis.table.usable
     if not columns or basis.n < len(linear) + 5 or residual.std() < 1e-7:
         return 1.0
-    weights = _precision(np.array([basis.position(j) for j in columns]), residual)
+    curves = np.array([basis.curves(j)[: CURVE_BLOCKS[-1]] for j in columns])
+    weights = _precision(curves[:, :2].reshape(-1, basis.n), residual)
     terms, target = linear * weights, residual * weights
     white = prewhitening(
         target - np.linalg.lstsq(terms @ terms.T, terms @ target)[0] @ terms, basis.run
@@ -27,7 +27,6 @@ def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) ->
     fit = Fit(terms, np.empty(0), target, white)
     response = Response(fit, Cells(np.empty((0, basis.n))), bend=False)
 
-    curves = np.array([basis.curves(j)[: CURVE_BLOCKS[-1]] for j in columns])
     weighted = curves * weights.astype(np.float32)
     log_p = min(found[1] for found in response.test(weighted, CURVE_BLOCKS)) + np.log(len(columns))
     if len(columns) > 1:
@@ -39,11 +38,9 @@ def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) ->
     return float(np.exp(min(log_p, 0)))
 
 
-def _precision(points: np.ndarray, residual: np.ndarray) -> np.ndarray:
-    """One over the spread in each row's cell, the row itself left out (compare Robinson 1987)."""
-    boxes = tree.build(points, 64)
-    sizes, weights = np.diff(boxes.starts), np.empty(len(residual))
-    size = abs(residual[boxes.rows])
-    others = np.repeat(np.add.reduceat(size, boxes.starts[:-1]), sizes) - size
-    weights[boxes.rows] = 1 / (others / np.repeat(sizes - 1, sizes) + size.mean() / 10)
+def _precision(curves: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    """One over the spread, whose logarithm is linear in the curves (Harvey 1976)."""
+    terms = np.vstack([np.ones(len(residual)), curves[: len(residual) // 10]])
+    size = np.log(abs(residual) + abs(residual).mean() / 10)
+    weights = np.exp(-np.linalg.lstsq(terms @ terms.T, terms @ size)[0] @ terms)
     return weights / weights.mean()
