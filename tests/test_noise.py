@@ -90,3 +90,15 @@ def test_a_sorted_table_is_not_taken_for_a_smooth_series(by):
     y = x + np.sin(3 * x) + 0.2 * rng.standard_normal(1000)
     order = np.argsort(x if by == "x" else y)
     assert deltapi.noise_floor(x[order], y[order]).sigma == pytest.approx(0.2, rel=0.08)
+
+
+def test_a_far_row_of_an_exact_quadratic_is_not_noise():
+    for seed in range(100):
+        case = systems.problem("skew", seed=seed)
+        assert deltapi.noise_floor(case.X[case.inputs], case.y).sigma < 0.6
+
+
+def test_the_interval_holds_under_autocorrelated_noise():
+    cases = [systems.problem("red noise", seed=seed) for seed in range(200)]
+    low, high = np.array([deltapi.noise_floor(c.X[c.inputs], c.y).interval for c in cases]).T
+    assert np.mean((low <= 1) & (high >= 1)) >= 0.92

@@ -51,18 +51,21 @@ class Contrasts:
         return Sample(rows, 1 / chance[rows] / (1 / chance[rows]).sum())
 
     def best_degree(self, trial: Sample) -> int:
-        """The degree rises while it predicts better. One that extrapolates wildly to the isolated
-        rows would all but drop them from the mean, and they are often the noisiest."""
-        before = np.empty(0)
+        """A higher degree must predict better. One that extrapolates wildly to the isolated rows
+        would all but drop them from the mean, and they are often the noisiest."""
+        best, least = 0, np.zeros(len(trial.rows))
         for degree in range(4):
-            if degree and comb(len(self.points) + degree, degree) > min(MOST_TERMS, self.room / 3):
-                return degree - 1
-            shape = min(2 * self._neighbours(degree), self.room), degree, 1e-4
+            terms = comb(len(self.points) + degree, degree)
+            if degree > best + 2 or (degree and terms > min(MOST_TERMS, self.room / 3)):
+                break
+            shape = min(2 * self._neighbours(degree), self.room), degree, 1e-9
             squares = self._errors(trial.rows, shape, self.pool)[0] ** 2
-            if degree and trial.share @ (before - squares) <= CLEAR * trial.error(before - squares):
-                return degree - 1
-            before = squares
-        return degree
+            gain = least - squares
+            # Where a lower degree has failed, luck on one flood is likelier: the error must halve.
+            needed = 0.75 * trial.share @ least if degree > best + 1 else 0
+            if not degree or trial.share @ gain > max(needed, CLEAR * trial.error(gain)):
+                best, least = degree, squares
+        return best
 
     def squares(
         self, rows: np.ndarray, degree: int, pool: Neighbours | None = None

@@ -117,7 +117,9 @@ def noise_floor(
     degree = contrasts.best_degree(trial)
     squares, overlap = contrasts.squares(sample.rows, degree)
     variance = max(sample.share @ squares, 1e-300)
-    error = sample.error(squares) * overlap**0.5 / variance
+    # A calm sample understates its own error, so that of so many fresh Gaussian rows is the least.
+    error = max(sample.error(squares) / variance, (2 / len(contrasts.members)) ** 0.5)
+    error *= overlap**0.5
     rise, rise_error = _rises(trial, contrasts.with_fewer_rows(trial.rows, degree))
 
     # Bias falls as a power of the rows: half as fast across a jump as where F has a slope.
