@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import betainc, betaln
 
 from deltapi._kernels import regression, tree
+from deltapi._kernels.threads import pieces
 from deltapi._methods.autocorrelation import Filter, correlogram, inflation
 from deltapi._methods.basis import bent
 from deltapi._methods.sieve import Fit, cholesky
@@ -77,12 +78,13 @@ class Residual:
     def __init__(self, fit: Fit, cells: Cells, white: Filter | None, bend: bool = True) -> None:
         self.cells, self.filter = cells, white
         terms, target = (white(fit.terms), white(fit.target)) if white else (fit.terms, fit.target)
-        lower = cholesky(terms @ terms.T)
-        basis = np.linalg.inv(lower) @ terms
-        self.plain = target - (basis @ target) @ basis
-        self.plain -= (basis @ self.plain) @ basis
-        self.basis = basis.astype(np.float32)
-        self.dof = len(target) - len(basis) - len(cells.sizes) + 1
+        inverse, self.plain = np.linalg.inv(cholesky(terms @ terms.T)), target
+        for _ in range(2):  # The second pass removes what rounding left.
+            self.plain = self.plain - inverse @ (terms @ self.plain) @ inverse @ terms
+        self.basis = np.empty(terms.shape, np.float32)
+        for part in pieces(len(target), 2**15):
+            self.basis[:, part] = inverse @ terms[:, part]
+        self.dof = len(target) - len(terms) - len(cells.sizes) + 1
         size = abs(self.plain).mean()
         self.bent = bent(self.plain) if bend else self.plain
         self.values = self.remove_fit(self.bent.astype(np.float32) * (size > _EXACT))

@@ -124,7 +124,10 @@ class Tests:
         return self.basis.table.x[columns, None].astype(np.float32)
 
     def _curves(self, columns: list[int], count: int) -> np.ndarray:
-        return np.array([self.basis.curves(j)[:count] for j in columns])
+        curves = np.empty((len(columns), count, self.basis.n), np.float32)
+        for block, column in zip(curves, columns, strict=True):  # one at a time, to spare memory
+            block[:] = self.basis.curves(column)[:count]
+        return curves
 
     def _products(self, columns: list[int], count: int) -> np.ndarray:
         """Three curves of each candidate, alone and times two curves of its likeliest partner."""

@@ -35,28 +35,23 @@ class Fit:
 
 
 class Sieve:
-    """The dictionary. Each term is the product of two `factors`, of which the first is 1."""
+    """The dictionary. Each term is the product of two factors, of which the first is 1."""
 
     def __init__(self, basis: Basis, given: Sequence[int]) -> None:
         self.basis, self.rows = basis, stretches(basis.n)
         self.own_past = set(basis.own_past) & set(given)
         self.run = np.minimum(basis.run[self.rows], runs(self.rows))
-        # For each owner, its factors and how many of them always enter.
-        families: dict[int, tuple[np.ndarray, int]] = {_NOBODY: (np.ones((1, basis.n)), 1)}
-        if basis.trend:
-            families[TREND] = np.cumprod([basis.line] * 3, axis=0), 1
-        for j in basis.ordered(given):
-            x, curves = basis.table.x[j], basis.curves(j)
-            levels = design(basis.table, j)[: 100 * (basis.table.scales[j].levels is not None)]
-            families[j] = np.vstack([x, curves, x * x, x * x * x, *levels], dtype=np.float32), 2
-        for c, waves in enumerate(basis.waves):
-            families[cycle_owner(c)] = waves, 2 * SURE_HARMONICS
-        self.factors = np.vstack([values for values, _ in families.values()], dtype=np.float32)
-        owner = np.repeat(list(families), [len(values) for values, _ in families.values()])
-        place = np.concatenate([np.arange(len(values)) for values, _ in families.values()])
-        sure = place < np.array([families[each][1] for each in owner])
-        self.core = np.flatnonzero(sure)[np.argsort(place[sure], kind="stable")]
-        self.sample = self.factors if len(self.rows) == basis.n else self.factors[:, self.rows]
+        # For each owner, how many of its factors always enter.
+        sure = dict.fromkeys([_NOBODY, TREND][: 1 + basis.trend], 1)
+        sure |= dict.fromkeys(basis.ordered(given), 2)
+        sure |= {cycle_owner(c): 2 * SURE_HARMONICS for c in range(len(basis.waves))}
+        rows = self.rows if len(self.rows) < basis.n else slice(None)
+        families = [np.ascontiguousarray(self._factors(each)[:, rows]) for each in sure]
+        self.sample = np.vstack(families)
+        self.owner = owner = np.repeat(list(sure), list(map(len, families)))
+        self.place = place = np.concatenate([np.arange(len(family)) for family in families])
+        core = np.flatnonzero(place < np.array([sure[each] for each in owner]))
+        self.core = core[np.argsort(place[core], kind="stable")]
         self.pairs = np.column_stack([np.arange(len(owner)), np.zeros(len(owner), int)])
         self.pairs = np.vstack([self.pairs, self._promising_products(owner, place)])
         self.owners = owner[self.pairs]
@@ -65,6 +60,17 @@ class Sieve:
     @cached_property
     def gram(self) -> np.ndarray:
         return self.terms @ self.terms.T
+
+    def on_all_rows(self, chosen: np.ndarray) -> np.ndarray:
+        """These terms. A long table has no room to keep every factor, so they are made again."""
+        if len(self.rows) == self.basis.n:
+            return self.terms[chosen]
+        used, pairs = np.unique(self.pairs[chosen], return_inverse=True)
+        factors = np.empty((len(used), self.basis.n), np.float32)
+        for owner in set(self.owner[used]):
+            own = self.owner[used] == owner
+            factors[own] = self._factors(owner)[self.place[used[own]]]
+        return _products(factors, pairs.reshape(-1, 2))
 
     def filter(
         self, residual: np.ndarray, run: np.ndarray, without: Collection[int] = ()
@@ -75,6 +81,18 @@ class Sieve:
     def core_residuals(self, targets: np.ndarray) -> np.ndarray:
         core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
         return targets - _solve(core @ core.T, core @ targets.T).T @ core
+
+    def _factors(self, owner: int) -> np.ndarray:
+        basis = self.basis
+        if owner == _NOBODY:
+            return np.ones((1, basis.n), np.float32)
+        if owner == TREND:
+            return np.cumprod([basis.line] * 3, axis=0).astype(np.float32)
+        if owner < 0:
+            return basis.waves[cycle_owner(owner)]
+        x, text = basis.table.x[owner], basis.table.scales[owner].levels is not None
+        levels = design(basis.table, owner)[: 100 * text]
+        return np.vstack([x, basis.curves(owner), x * x, x * x * x, *levels], dtype=np.float32)
 
     def _promising_products(self, owner: np.ndarray, place: np.ndarray) -> np.ndarray:
         """(product, 2): those of two owners' first factors that best follow the residual."""
@@ -130,7 +148,7 @@ class Regression:
         """The fit that uses no term of these owners."""
         allowed = ~np.logical_or(*np.isin(self.sieve.owners.T, list(without)))
         scale, chosen, slopes = self._likeliest(allowed)
-        terms = _products(self.sieve.factors, self.sieve.pairs[chosen])
+        terms = self.sieve.on_all_rows(chosen)
         residual = self.scales[scale] - slopes[chosen] @ terms
         white = self.sieve.filter(residual, self.sieve.basis.run, without)
         return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white)
