@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.special import erf
 
 import deltapi
-from deltapi import systems
+from deltapi import compendium, systems
 
 
 def test_unrelated_inputs_leave_the_gaussian_curve():
@@ -76,3 +76,47 @@ def test_smooth_unrelated_series_show_no_dependence():
     series = gaussian_filter1d(np.random.default_rng(0).standard_normal((4000, 4)), 10, axis=0)
     assert deltapi.delta_test(series[:, :3], series[:, 3], exclude=0).noise[-1] < 0.6
     assert deltapi.delta_test(series[:, :3], series[:, 3]).noise[-1] > 0.8
+
+
+def test_the_papers_limit_is_the_plain_maximum():
+    test = deltapi.delta_test(*deltapi.embed(systems.henon(1500), lags=4), limit="maximum")
+    used = (test.pairs >= 5) & (test.delta >= 1e-4)
+    highest = np.where(used[:, :, None], test.conditional, 0).max(axis=1)
+    np.testing.assert_allclose(test.probability, highest)
+    with pytest.raises(ValueError, match="limit must be one of"):
+        deltapi.delta_test(np.arange(20), np.arange(20), limit="max")
+
+
+def dimension(series, delay=1):
+    return deltapi.delta_test(*deltapi.embed(series, lags=range(delay, 7 * delay, delay))).dimension
+
+
+@pytest.mark.parametrize("level", [0, 0.01])
+@pytest.mark.parametrize(
+    ("make", "delay", "known"),
+    [
+        (systems.logistic, 1, 1),
+        (systems.henon, 1, 4),
+        (systems.henon, 2, 2),
+        (lambda n: systems.lorenz(n).x, 12, 3),
+        (lambda n: systems.rossler(n).x, 6, 3),
+        (systems.mackey_glass, 5, 3),
+    ],
+)
+def test_the_embedding_dimension(make, delay, known, level):
+    x = make(8000)
+    x += level * x.std() * np.random.default_rng(0).standard_normal(8000)
+    assert dimension(x, delay) == known
+
+
+def test_linear_noise_and_a_river_have_no_dimension():
+    white = np.random.default_rng(0).standard_normal(4000)
+    river = compendium.observed("fulda").Q  # Its crowded low flows alone would look lawful.
+    for series in white, white.cumsum(), np.exp(5 * gaussian_filter1d(white, 1) + white), river:
+        assert dimension(series) is None
+
+
+def test_the_dimension_counts_a_skipped_column_and_survives_a_wide_window():
+    x = np.random.default_rng(0).uniform(-1, 1, (2000, 3)) * [1, 0, 1]
+    with pytest.warns(UserWarning, match="constant"):
+        assert deltapi.delta_test(x, np.sin(3 * x[:, 0]) * x[:, 2], exclude=1200).dimension == 3

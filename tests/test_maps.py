@@ -1,9 +1,12 @@
 """The maps obey the paper's equations, written out again here with their own constants."""
 
+import math
+
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 
-from deltapi.systems._maps import henon, ikeda, logistic
+from deltapi.systems import autoregression, henon, ikeda, logistic, lorenz, mackey_glass, rossler
 
 MAPS = [logistic, henon, ikeda]
 
@@ -82,3 +85,68 @@ def test_impossible_ikeda_orbits_are_refused():
         ikeda(noise=1.0)
     with pytest.raises(ValueError, match="orbit must"):
         ikeda(orbit="left")
+
+
+def henon_rule(past):
+    return 1 - 1.4 * past[-1] ** 2 + 0.3 * past[-2]
+
+
+def test_a_map_of_ones_own_follows_its_rule_and_each_seed_has_its_orbit():
+    x, other = (autoregression(henon_rule, 500, noise=0, start=0.1, seed=s) for s in (0, 1))
+    np.testing.assert_allclose(x[2:], 1 - 1.4 * x[1:-1] ** 2 + 0.3 * x[:-2], atol=1e-14)
+    assert abs(np.corrcoef(x, other)[0, 1]) < 0.2
+    seen = autoregression(henon_rule, 500, noise=0, start=0.1, measurement_noise=0.05)
+    assert (seen - x).std() == pytest.approx(0.05, rel=0.1)
+
+
+def test_a_map_may_have_several_variables():
+    def rule(past):
+        x, y = past[-1]
+        return 1 - 1.4 * x**2 + y, 0.3 * x
+
+    orbit = autoregression(rule, 300, noise=0, start={"x": 0.1, "y": 0.1})
+    np.testing.assert_allclose(orbit.y[1:], 0.3 * orbit.x[:-1])
+    assert orbit.x.std() == pytest.approx(0.72, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("rule", "noise", "message"),
+    [
+        (henon_rule, 1, "diverges"),
+        (lambda past: 4 * past[-1] * (1 - past[-1]), 0.1, "diverges"),
+        (lambda past: 1.99 * min(past[-1], 1 - past[-1]), 0.1, "diverges"),
+        (lambda past: math.exp(past[-1]), 0, "diverges"),
+        (lambda past: math.sqrt(past[-1]), 1, "domain"),
+        (lambda past: past[-1] ** 0.5, 1, "domain"),
+        (lambda past: np.log(past[-1]), 0, "domain"),
+        (lambda past: 2 * min(past[-1], 1 - past[-1]), 0, "fixed point 0"),
+        (lambda past: 2.5 * past[-1] * (1 - past[-1]), 0, "fixed point 0.6"),
+    ],
+)
+def test_an_orbit_that_goes_wrong_says_so(rule, noise, message):
+    with pytest.raises(ValueError, match=message):
+        autoregression(rule, 400, noise=noise, start=0.1)
+
+
+@pytest.mark.parametrize(
+    ("flow", "dt", "slope"),
+    [
+        (lorenz, 0.02, lambda x, y, z: [10 * (y - x), 28 * x - y - x * z, x * y - 8 * z / 3]),
+        (rossler, 0.2, lambda x, y, z: [-y - z, x + 0.2 * y, 0.2 + x * z - 5.7 * z]),
+    ],
+)
+def test_flows_agree_with_scipys_integrator(flow, dt, slope):
+    orbit = flow(11, seed=3).to_numpy()
+    times = {"t_span": (0, 10 * dt), "t_eval": np.arange(11) * dt, "rtol": 1e-10, "atol": 1e-10}
+    exact = solve_ivp(lambda _, state: slope(*state), y0=orbit[0], **times).y.T
+    np.testing.assert_allclose(orbit, exact, atol=2e-3)
+    assert (flow(noise=0.3) - flow()).stack().std() == pytest.approx(0.3, rel=0.03)
+
+
+@pytest.mark.parametrize("delay", [17, 23.3])
+def test_mackey_glass_obeys_its_equation(delay):
+    x, times = mackey_glass(3000, dt=0.1, delay=delay), np.arange(3000) * 0.1
+    late = np.interp(times - delay, times, x)
+    slope = 0.2 * late / (1 + late**10) - 0.1 * x
+    np.testing.assert_allclose(np.gradient(x, 0.1)[300:-1], slope[300:-1], atol=1e-4)
+    assert x.std() > 0.15

@@ -14,7 +14,9 @@ MAX_EXACT_ROWS = 1_000_000
 
 
 @serial_blas()
-def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = False) -> DeltaTest:
+def delta_test(
+    X: Any, y: Any, *, exclude: int | None = None, exact: bool = False, limit: str = "bound"
+) -> DeltaTest:
     """Measure how y depends on each column of X, given the columns before it.
 
     If y is a continuous function of the inputs plus noise, rows with close inputs differ only
@@ -27,6 +29,9 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
             the residuals stay correlated for, which is none for most data.
         exact: count every pair, at a cost of N². Otherwise long tables have their many distant
             pairs sampled.
+        limit: how δ → 0 is taken for each ε. "bound" takes the δ with the highest lower confidence
+            bound. "maximum" is the paper's rule: the highest P(ε|δ) from δ = 10⁻⁴ up, among bins of
+            five pairs or more. It scatters more, and reads noise low.
     """
     whole = prepare(X, y, exclude=exclude)
     whole = whole if exclude else unsorted(whole)
@@ -34,4 +39,4 @@ def delta_test(X: Any, y: Any, *, exclude: int | None = None, exact: bool = Fals
     check_limit("inputs for the δ-test", len(table.x), MAX_INPUTS)
     if exact:
         check_limit("rows for exact counting", table.n, MAX_EXACT_ROWS)
-    return measure(whole, theiler(table, exclude).window, exact)
+    return measure(whole, theiler(table, exclude).window, exact, limit)

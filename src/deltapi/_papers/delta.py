@@ -10,6 +10,7 @@ import pandas as pd
 from deltapi import _plots
 from deltapi._data.table import Table
 from deltapi._kernels.pairs import delta_edges, epsilon_edges
+from deltapi._papers.dimension import lawful, saturation
 from deltapi._papers.linear import LinearFit
 from deltapi._papers.pair_counts import BLOCKS, count_enough, count_exactly
 from deltapi._results import Result
@@ -17,6 +18,7 @@ from deltapi._results import Result
 _EXACT_ROWS_PER_INPUT = 3_000  # up to here, counting every pair is also the fastest way
 _LEAST_PAIRS = 50
 _ERRORS = 4.0  # binomial errors below an estimate; pairs share rows, so 2 would be too few
+SMALLEST_DELTA, FEWEST_PAIRS = 1e-4, 5  # over which the paper's maximum is taken
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,6 +30,9 @@ class DeltaTest(Result):
 
     dependability: pd.Series  # λ̄_d by column: λ_d(ε) averaged with weight 1 - P_0(ε)
     dependability_error: pd.Series
+    # How many of the first columns a nonlinear law needs: the paper's d₀. None where no law shows.
+    # False nearest neighbours count the same way; the paper adds one for the target.
+    dimension: int | None
     noise: np.ndarray  # (d,) σ_r/σ by eq. 7
     noise_error: np.ndarray
     linear_noise: np.ndarray  # (d,) σ_r/σ by eq. 2
@@ -54,9 +59,12 @@ class DeltaTest(Result):
         return np.diff(below) / np.diff(edges)
 
     def _findings(self) -> str:
+        law = "No nonlinear, deterministic law shows."
+        if self.dimension:
+            law = f"The embedding dimension is {self.dimension}, not counting the target."
         return (
             f"δ-test on {self.rows:,} rows: all inputs leave noise of {self.noise[-1]:.3f} σ, "
-            f"and a linear model leaves {self.linear_noise[-1]:.3f} σ."
+            f"and a linear model leaves {self.linear_noise[-1]:.3f} σ. {law}"
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -74,8 +82,10 @@ class DeltaTest(Result):
         return _plots.delta_curves(self, ax)
 
 
-def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
+def measure(whole: Table, window: int, exact: bool, limit: str) -> DeltaTest:
     """Eqs. 2-9, on the pairs of rows that lie more than `window` steps apart."""
+    if limit not in _LIMITS:
+        raise ValueError(f"limit must be one of {list(_LIMITS)}, not {limit!r}")
     table = whole.columns(whole.usable or [0])
     if (table.n - np.searchsorted(table.time, table.time + window, "right")).sum() < 2 * BLOCKS:
         raise ValueError(f"too few rows: excluding {window} steps leaves hardly a pair")
@@ -89,8 +99,8 @@ def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
     curves, fit, linear_noise = [], LinearFit(table), [1.0]
     for column, count in enumerate(counts):
         if column == 0:
-            curves.append(_curves(np.broadcast_to(count[:, -1:], count.shape)))
-        curves.append(_curves(count))
+            curves.append(_curves(np.broadcast_to(count[:, -1:], count.shape), delta, limit))
+        curves.append(_curves(count, delta, limit))
         linear_noise.append(fit.add(column).residual.std())
     # A skipped column repeats the row before it.
     d = np.cumsum([0] + [scale.spread > 0 for scale in whole.scales])
@@ -100,9 +110,12 @@ def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
     area = np.trapezoid(miss, epsilon)
     dependability = -np.diff(area, axis=0) / np.maximum(area[0], 1e-300)
     noise = np.sqrt(np.trapezoid(epsilon * miss, epsilon))
+    needed = saturation(area[:, 0] / max(area[0, 0], 1e-300))
+    law = needed and lawful(table.columns(range(d[needed])), window, linear_noise[d[needed]])
     return DeltaTest(
         dependability=pd.Series(dependability[:, 0], whole.labels),
         dependability_error=pd.Series(_jackknife(dependability), whole.labels),
+        dimension=needed if law else None,
         noise=noise[:, 0],
         noise_error=_jackknife(noise / np.maximum(noise[0], 1e-300)),
         linear_noise=np.array(linear_noise)[d],
@@ -119,21 +132,32 @@ def measure(whole: Table, window: int, exact: bool) -> DeltaTest:
     )
 
 
-def _curves(within: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pairs by δ, P(ε|δ), and its limit P(ε) with and without each block.
-
-    A plain maximum over δ would pick lucky sparse bins, so each ε takes the δ with the highest
-    lower confidence bound (Wilson's, which stays below 1 when every pair agrees).
-    """
+def _curves(within: np.ndarray, delta: np.ndarray, limit: str) -> tuple[np.ndarray, ...]:
+    """Pairs by δ, P(ε|δ), and its limit P(ε) with and without each block."""
     total = within[:, :, -1]
     conditional = within[0] / np.where(total[0] > 0, total[0], np.nan)[:, None]
-    enough = np.flatnonzero(total[0] >= min(_LEAST_PAIRS, total[0, -1]))
-    share, slack = conditional[enough], _ERRORS**2 / total[0, enough, None]
-    bound = (share + slack / 2 - np.sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack)
-    best = enough[bound.argmax(axis=0)]
+    best = _LIMITS[limit](conditional, total[0], delta)
     hits, tries = within[:, best, np.arange(len(best))], total[:, best]
-    limit = np.where(tries > 0, hits / np.maximum(tries, 1), hits[0] / tries[0])
-    return total[0], conditional, np.maximum.accumulate(limit, axis=1)
+    shares = np.where(tries > 0, hits / np.maximum(tries, 1), hits[0] / tries[0])
+    return total[0], conditional, np.maximum.accumulate(shares, axis=1)
+
+
+def _maximum(conditional: np.ndarray, pairs: np.ndarray, delta: np.ndarray) -> np.ndarray:
+    """For each ε, the δ with the highest P(ε|δ), as in the paper's Fig. 1."""
+    enough = np.flatnonzero((pairs >= FEWEST_PAIRS) & (delta >= SMALLEST_DELTA))
+    return enough[conditional[enough].argmax(axis=0)]
+
+
+def _highest_bound(conditional: np.ndarray, pairs: np.ndarray, delta: np.ndarray) -> np.ndarray:
+    """A plain maximum picks lucky sparse bins, so each ε takes the δ with the highest lower
+    confidence bound (Wilson's, which stays below 1 when every pair agrees)."""
+    enough = np.flatnonzero(pairs >= min(_LEAST_PAIRS, pairs[-1]))
+    share, slack = conditional[enough], _ERRORS**2 / pairs[enough, None]
+    bound = (share + slack / 2 - np.sqrt(slack * (share * (1 - share) + slack / 4))) / (1 + slack)
+    return enough[bound.argmax(axis=0)]
+
+
+_LIMITS = {"bound": _highest_bound, "maximum": _maximum}
 
 
 def _jackknife(estimates: np.ndarray) -> np.ndarray:

@@ -7,11 +7,12 @@ cosine, and only its statistics carry over.
 
 import cmath
 import math
-import numbers
 from typing import Literal
 
 import numpy as np
 import pandas as pd
+
+from deltapi.systems._checks import check_series
 
 LOGISTIC_ETA = 4.0
 HENON_A, HENON_B = 1.4, 0.3
@@ -29,7 +30,7 @@ def logistic(n: int = 4000, *, noise: float = 0.0, seed: int = 0) -> np.ndarray:
     The noise r is fed back into the map. It is uniform with standard deviation `noise` (half-width
     √3 `noise`), except that it never takes x out of (0, 1).
     """
-    _check(n, noise)
+    check_series(n, noise)
     rng = np.random.default_rng(seed)
     half_width = math.sqrt(3) * noise
     x = rng.uniform(0.1, 0.9)
@@ -50,7 +51,7 @@ def henon(n: int = 4000, *, noise: float = 0.0, seed: int = 0) -> np.ndarray:
     The clean orbit s[t] = 1 - 1.4 s[t-2]² + 0.3 s[t-4] is observed with uniform noise of standard
     deviation `noise`. The noise is not fed back, so a seed has one clean orbit at every level.
     """
-    _check(n, noise)
+    check_series(n, noise)
     rng = np.random.default_rng(seed)
     orbit = rng.uniform(-0.1, 0.1, 4).tolist()
     for _ in range(_BURN_IN + n):
@@ -76,7 +77,7 @@ def ikeda(
     - "escaped": settled around the stable point.
     - "any": started on the attractor and left to itself.
     """
-    _check(n, noise)
+    check_series(n, noise)
     rng = np.random.default_rng(seed)
     start = complex(*rng.uniform(-0.1, 0.1, 2))
     start = _ikeda_steps(start, np.zeros(_BURN_IN))[-1]
@@ -120,10 +121,3 @@ def _ikeda_on_attractor(
         f"With noise={noise} the Ikeda orbit does not stay on its attractor. "
         "Lower the noise, or pass orbit='any'."
     )
-
-
-def _check(n: int, noise: float) -> None:
-    if not isinstance(n, numbers.Integral) or n < 1:
-        raise ValueError(f"n must be a positive whole number, not {n!r}.")
-    if not isinstance(noise, numbers.Real) or not 0 <= noise < math.inf:
-        raise ValueError(f"noise must be a finite standard deviation of 0 or more, not {noise!r}.")
