@@ -4,7 +4,7 @@ BIN := .venv/bin
 # The peers hold pandas back, so they get an environment of their own.
 PEERS := .venv-peers/bin
 
-.PHONY: reproduce test lint lab study accept studies benchmarks site constraints help
+.PHONY: reproduce test lint lab lab-peers study accept studies benchmarks site constraints help
 
 reproduce: .venv/has-notebooks ## (default) rerun both papers into reproduced/, print the scorecard
 	@$(BIN)/deltapi reproduce $(NOTEBOOK) $(ARGS)
@@ -17,8 +17,13 @@ lint: .venv/has-test ## check style and types
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Lab serves the whole clone, so that links to data/, docs/ and reports/ work. Its kernel is ours.
+LAB = JUPYTER_PREFER_ENV_PATH=1 $(1)/jupyter-lab --LabApp.default_url=/lab/tree/notebooks $(ARGS)
 lab: .venv/has-lab ## open the notebooks in JupyterLab
-	$(BIN)/jupyter-lab notebooks $(ARGS)
+	$(call LAB,$(BIN))
+
+lab-peers: .venv-peers/has-lab ## the same, with the peers that studies and benchmarks compare against
+	$(call LAB,$(PEERS))
 
 # Passed through the environment, so that quotes and dollars in a name stay text.
 study: export STUDY_DATA := $(value DATA)
@@ -28,7 +33,7 @@ study: .venv/has-notebooks ## analyse your file: make study DATA=river.csv TARGE
 	@$(BIN)/deltapi study "$$STUDY_DATA" --target="$$STUDY_TARGET" $(ARGS)
 
 accept: $(if $(FULL),.venv-peers/has-peers,.venv/has-test) ## keep new results as the reference; NOTEBOOK=3_henon for one, FULL=1 for long runs
-	@$(if $(FULL),$(PEERS)/deltapi accept --full,$(BIN)/deltapi accept) $(NOTEBOOK)
+	@$(if $(FULL),$(PEERS)/deltapi accept --full,$(BIN)/deltapi accept) $(NOTEBOOK) $(ARGS)
 
 studies: .venv-peers/has-peers ## rerun the studies at full size, beside the peers (long)
 	@$(PEERS)/deltapi reproduce $(or $(NOTEBOOK),studies) $(ARGS)
@@ -43,7 +48,7 @@ site: .venv/has-site ## build the docs and the executed notebooks into build/sit
 PIN := $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
 constraints: | $(BIN)/uv ## pin the dependencies again, after a change to pyproject.toml
 	$(PIN) pyproject.toml --extra test --extra lab --extra site -o constraints.txt $(ARGS)
-	$(PIN) pyproject.toml --extra test --extra peers -o constraints-peers.txt $(ARGS)
+	$(PIN) pyproject.toml --extra test --extra lab --extra peers -o constraints-peers.txt $(ARGS)
 
 help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## \(.*\)/\1	\2/p' Makefile | expand -t 13
@@ -65,4 +70,8 @@ $(BIN)/uv:
 	@echo "Installing deltapi and its peers into .venv-peers"
 	@$(PYTHON) -m venv .venv-peers
 	@$(call install,$(PEERS),-c constraints-peers.txt -e ".[test]" -e ".[peers]")
+	@touch $@
+
+.venv-peers/has-lab: .venv-peers/has-peers
+	@$(call install,$(PEERS),-c constraints-peers.txt -e ".[lab]")
 	@touch $@

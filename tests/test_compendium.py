@@ -1,5 +1,6 @@
 """The regression checks go red when they should, and runs never harm what is kept."""
 
+import copy
 import io
 import json
 import os
@@ -18,7 +19,7 @@ from matplotlib.figure import Figure
 
 from deltapi import _style, compendium
 from deltapi._cli import main
-from deltapi.compendium import execute, reproduce, results, runs, scorecard
+from deltapi.compendium import execute, pages, reproduce, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 TOY = """\
@@ -129,8 +130,9 @@ def test_a_wrong_map_constant_is_red(tmp_path):
     small = {"n": 1000, "realisations": 2}
     for name, b in ("right", 0.3), ("wrong", 0.29):
         patch = f"# %%\nfrom deltapi.systems import _maps\n\n_maps.HENON_B = {b}\n\n"
-        copy = write_notebook(tmp_path / name, patch + henon.script.read_text("utf-8"))
-        runs.run(copy, tmp_path / name / "out", small)
+        patched = write_notebook(tmp_path / name, patch + henon.script.read_text("utf-8"))
+        shutil.copy(henon.script.with_name("_peterson.py"), patched.script.parent)
+        runs.run(patched, tmp_path / name / "out", small)
     found = results.differences(tmp_path / "wrong" / "out", tmp_path / "right" / "out")
     assert any(line.startswith("verdicts.csv: ours differs") for line in found)
     assert any(line.startswith("dependability.figure.csv: y differs") for line in found)
@@ -223,7 +225,7 @@ def test_verdicts_follow_the_rule_and_the_scorecard_shows_the_worst():
     verdicts = compendium.judge("claim", paper, ours, 0 * ours, within=0.1)
     assert list(verdicts.verdict) == ["reproduced", "differs"]
     line = scorecard.summary(verdicts.reset_index()).iloc[0]
-    assert (line["verdict"], line["hardest number"]) == ("partly (1/2)", "b")
+    assert (line["reproduced"], line["hardest"]) == ("1 of 2", "b")
     with pytest.raises(ValueError, match=r"published \['b'\]"):
         compendium.judge("claim", paper, ours[["a"]], ours, within=0.1)
 
@@ -261,7 +263,7 @@ def test_the_scorecard_is_readable_on_any_console(monkeypatch, tmp_path, encodin
     status, out, _ = on_console(monkeypatch, encoding, "reproduce", "--out", tmp_path / "雨")
     assert status == 0
     assert all(word in out for word in words)
-    header, _, *rows = out.replace("λ̄", "λ").split("\n\n")[1].splitlines()
+    header, _, *rows = out.replace("λ̄", "λ").split("\n\n")[2].splitlines()
     assert {row.rindex(" ") + 1 for row in rows} == {header.index("allowed")}
 
 
@@ -375,3 +377,99 @@ def test_new_axes_are_styled_and_dollars_stay_text():
     ax.figure.canvas.draw()  # Read as mathematics, that label would not parse.
     plt.close(ax.figure)
     assert dict(plt.rcParams) == before
+
+
+def test_an_edited_output_or_code_is_red_and_new_prose_is_not(toy):
+    stored = execute.read(toy.ipynb)
+    assert not execute.tampered(stored)
+    for change in {"outputs": []}, {"source": "pass"}:
+        changed = copy.deepcopy(stored)
+        changed.cells[1].update(change)
+        assert execute.tampered(changed)
+    toy.script.write_text(f"# %% [markdown]\n# It ends at 9.0<!-- line; 2; y -->.\n\n{TOY}")
+    pages.refresh(toy.home)
+    updated = execute.read(toy.ipynb)
+    assert updated.cells[0].source.startswith("It ends at 2.0<!--")
+    assert updated.cells[2].outputs == stored.cells[1].outputs
+    assert not (execute.tampered(updated) or runs.drifted(toy) or execute.edited(toy.ipynb))
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("0.4<!-- toy/line; 0.5; y -->", "0.5"),
+        ("(−3.000%<!-- toy/line; 0; y -->)", "(0.500%"),
+        ("from 1,700×<!-- sum toy/line; *;\ny -->", "from 2×"),
+        ("1.20<!-- mean toy/line; y -->", "1.25"),
+    ],
+)
+def test_a_changed_number_in_a_page_is_red(toy, text, right):
+    (page := toy.home / "README.md").write_text(text, "utf-8")
+    assert pages.outdated(toy.home)[page].split("<!--")[0] == right
+    pages.refresh(toy.home)
+    assert not pages.outdated(toy.home)
+
+
+@pytest.mark.parametrize("source", ["toy/line; y", "toy/line; 7; y", "toy/lime; y", "line; 2; y"])
+def test_a_number_without_a_single_source_is_an_error(toy, source):
+    (toy.home / "README.md").write_text(f"1<!-- {source} -->")
+    with pytest.raises(ValueError, match="README.md: No single number answers"):
+        pages.outdated(toy.home)
+
+
+def test_a_changed_title_or_a_swapped_image_is_red(compare, tmp_path):
+    def save(title):
+        figure = Figure(figsize=(1, 1))
+        figure.add_subplot(title=title).plot(X)
+        compendium.save_figure("f", figure)
+
+    assert not compare(save, "r = 0.51", "r = 0.52")
+    assert compare(save, "Series A", "Series B")
+    assert not results.tampered(tmp_path / "old", tmp_path / "old")
+    assert results.tampered(tmp_path / "old", tmp_path / "new")
+
+
+def test_a_manifest_of_format_1_still_serves(compare, tmp_path):
+    def save(_):
+        figure = Figure(figsize=(1, 1))
+        figure.add_subplot(title="A").plot(X)
+        compendium.save_figure("f", figure)
+
+    compare(save, None, None)
+    old = tmp_path / "old"
+    (entry,) = results.manifest(old).values()
+    first = {"f.figure.csv": {"digest": entry["digest"], "of_range": 0.01}}
+    (old / results.MANIFEST).write_text(json.dumps(first))
+    assert not results.differences(tmp_path / "new", old) + results.tampered(old, old)
+
+
+@pytest.mark.notebook
+def test_reproduce_fails_when_a_default_run_departs(toy, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(reproduce, "notebooks", lambda *_: [toy])
+    table, command = toy.reference() / "line.csv", ["reproduce", "--out", str(tmp_path / "out")]
+    table.write_text(table.read_text().replace("0.5", "0.7"))
+    assert main([*command, "-p", "slope", "3"]) == 0
+    assert main(command) == 1
+    assert "studies/toy depart from the committed" in capsys.readouterr().err
+
+
+def test_notebooks_in_one_folder_keep_their_results_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "one", "two":
+        monkeypatch.setenv("JPY_SESSION_NAME", f"notebooks/{name}.ipynb")
+        compendium.save_table("t", TABLE)
+    assert {path.parent.name for path in tmp_path.glob("results/*/t.csv")} == {"one", "two"}
+
+
+def test_the_default_tolerance_is_a_single_realisations_range_and_the_rounding():
+    paper, ours = pd.Series({"a": 1.0, "b": 1.0}), pd.Series({"a": 1.3, "b": 1.31})
+    verdicts = compendium.judge("claim", paper, ours, 0 * ours + 0.1, digits=1)
+    assert list(verdicts.verdict) == ["reproduced", "differs"]
+
+
+@pytest.mark.notebook
+def test_verdicts_and_labels_follow_the_run(tmp_path):
+    small = {"noise": 0.05, "n": 500, "realisations": 4, "orbits": 4}
+    runs.run(notebooks("4_ikeda")[0], tmp_path, small)
+    assert set(scorecard.gather([tmp_path]).claim) == {"Ikeda, σr = 0", "Ikeda, σr = 0.03"}
+    assert "at σr = 0.05" in "".join(scorecard.gather([tmp_path], "claims").evidence)

@@ -5,17 +5,18 @@ import os
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
-from deltapi.compendium import execute, results, runs, scorecard
+from deltapi.compendium import execute, pages, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 ALL = notebooks()
 BENCHMARKS = [notebook for notebook in ALL if notebook.group == "benchmarks"]
 CHECKED = [notebook for notebook in ALL if notebook not in BENCHMARKS]
-EXACT = [notebook for notebook in ALL if "nbval-check-output" in notebook.script.read_text("utf-8")]
+EXACT = [notebook for notebook in ALL if "nbval-check-output" in notebook.source.read_text("utf-8")]
 TEMPLATE = "studies/your_data"
-HAS_PEERS = all(map(importlib.util.find_spec, ["ennemi", "tigramite", "xicorpy"]))
+HAS_PEERS = all(map(importlib.util.find_spec, ["ennemi", "neurokit2", "tigramite", "xicorpy"]))
 
 
 def test_every_ipynb_has_its_script():
@@ -28,6 +29,7 @@ def test_pair_is_in_step_and_was_run(notebook):
     stored = execute.read(notebook.ipynb)
     code = [cell for cell in stored.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not execute.tampered(stored), "its code or outputs were changed after it was run"
     assert execute.parameter_names(stored), "no cell is tagged 'parameters'"
     assert set(runs.small_parameters(notebook)) <= set(execute.parameter_names(stored))
 
@@ -36,7 +38,7 @@ def test_pair_is_in_step_and_was_run(notebook):
 def test_committed_results_are_as_written(notebook):
     tables = results.manifest(notebook.reference())
     assert tables or notebook in BENCHMARKS or str(notebook) == TEMPLATE, "it saves no result"
-    assert not results.tampered(notebook.reference())
+    assert not results.tampered(notebook.reference(), notebook.figures)
     assert not results.tampered(notebook.reference(small=True))
     figures = {file.replace(".figure.csv", ".png") for file in tables if ".figure." in file}
     assert {png.name for png in notebook.figures.glob("*.png")} == figures
@@ -48,19 +50,48 @@ def test_no_results_outlive_their_notebook():
     assert {*HOME.glob("data/results/*/*/"), *HOME.glob("figures/*/*/")} <= owned
 
 
-def test_pages_show_the_current_scorecard():
-    assert not list(scorecard.outdated_pages(HOME)), "run: make accept NOTEBOOK=papers"
+def test_numbers_in_prose_are_those_of_the_results():
+    assert not list(pages.outdated(HOME)), "run: make accept ARGS=--prose"
 
 
-def test_no_published_number_differs_without_an_explanation():
+def test_nothing_departs_from_the_papers_without_an_explanation():
     """Accepting new results must not quietly lose a reproduction. See docs/papers.md."""
-    verdicts = scorecard.gather(notebook.reference() for notebook in notebooks("papers"))
+    folders = [notebook.reference() for notebook in notebooks("papers")]
+    verdicts, claims = scorecard.gather(folders), scorecard.gather(folders, "claims")
     differing = verdicts[verdicts.verdict != scorecard.AGREES]
     assert set(zip(differing.claim, differing.quantity, strict=True)) == {
         ("Logistic B", "λ̄1"),
-        ("Hénon B", "r"),
-        ("Ikeda Table 1, σr = 0.01", "NL x"),
+        ("Ikeda, σr = 0", "NL none"),
+        ("Ikeda, σr = 0", "NL x y"),
+        ("Ikeda, σr = 0.01", "NL none"),
     }
+    assert set(claims.claim[claims.verdict != "holds"]) == {
+        "Eq. 7 recovers the Hénon map's noise",
+        "Noise of 0.03 hides that nonlinearity",
+        "PI is zero for a redundant candidate",
+    }
+
+
+# Their rows still say MISSED, and docs/accuracy.md gives the causes.
+OPEN = {
+    ("selection_accuracy", "worst standard system, % right"),
+    ("field_trial", "boosting on the selector's columns, worst"),
+}
+TARGETS = [
+    pytest.param(
+        row.verdict,
+        id=f"{file.parent.name}: {row.what}",
+        marks=[pytest.mark.xfail(strict=True)] * ((file.parent.name, row.what) in OPEN),
+    )
+    for notebook in CHECKED
+    for file in notebook.reference().glob("targets.csv")
+    for row in pd.read_csv(file).itertuples()
+]
+
+
+@pytest.mark.parametrize("verdict", TARGETS)
+def test_accuracy_target_is_met(verdict):
+    assert verdict == "met"
 
 
 @pytest.mark.notebook

@@ -35,7 +35,10 @@ def test_environment_yml_is_in_step_with_pyproject():
 
 @pytest.mark.parametrize(
     ("file", "extras"),
-    [("constraints.txt", ["test", "lab", "site"]), ("constraints-peers.txt", ["test", "peers"])],
+    [
+        ("constraints.txt", ["test", "lab", "site"]),
+        ("constraints-peers.txt", ["test", "lab", "peers"]),
+    ],
 )
 def test_constraints_pin_every_requirement_and_name_no_registry(file, extras):
     pins = [Requirement(line) for line in (HOME / file).read_text("utf-8").splitlines()]

@@ -9,8 +9,9 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
+        lab = " Or open the notebooks with: make lab-peers" * (extra == "peers")
         raise ModuleNotFoundError(
             f"{module} is not installed. It comes with deltapi's '{extra}' extra: "
-            f'run pip install ".[{extra}]" in a clone of deltapi.',
+            f'run pip install ".[{extra}]" in a clone of deltapi.{lab}',
             name=error.name,
         ) from error

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from deltapi._extras import require
 
 if TYPE_CHECKING:
@@ -36,7 +38,8 @@ def plain(text: object) -> str:
 
 
 def use_style() -> None:
-    """Apply the style to every later figure."""
+    """Apply the style to every later figure, and show text in tables whole."""
+    pd.set_option("display.max_colwidth", None)
     pyplot = require("matplotlib.pyplot", "notebooks")
     # A notebook's backend applies settings of its own when it loads, so it has to load first.
     pyplot.switch_backend(pyplot.get_backend())

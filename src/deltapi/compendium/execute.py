@@ -5,6 +5,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,30 @@ def write(notebook: Any, path: Path) -> None:
 def fingerprint(notebook: Any) -> str:
     """A digest of what an author writes: the type, source and tags of each cell."""
     cells = [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
-    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16]
+    return _digest(cells)
+
+
+def tampered(notebook: Any) -> bool:
+    """Whether the code or the outputs have changed since `execute` ran the one to get the other."""
+    return notebook.metadata.get("deltapi", {}).get("run") not in (None, _run_digest(notebook))
+
+
+def stamp(notebook: Any) -> None:
+    """Mark the cells as written by deltapi, and so safe to replace."""
+    notebook.metadata.setdefault("deltapi", {})["cells"] = fingerprint(notebook)
+
+
+def update_prose(ipynb: Path, script: Any) -> None:
+    """Take the other cells from `script`, if its code is that of the stored notebook."""
+    stored = read(ipynb)
+    if fingerprint(stored) == fingerprint(script):
+        return
+    if [cell.source for cell in _code(stored)] == [cell.source for cell in _code(script)]:
+        for cell, ran in zip(_code(script), _code(stored), strict=True):
+            cell.update(outputs=ran.outputs, execution_count=ran.execution_count)
+        stored.cells = _normalise(script).cells
+        stamp(stored)
+        write(stored, ipynb)
 
 
 def edited(ipynb: Path) -> bool:
@@ -110,7 +134,7 @@ def _kernel_manager(environment: Mapping[str, str]) -> type:
 def _normalise(notebook: Any) -> Any:
     """Drop times, versions and random ids, and join printed text however it arrived."""
     notebook.metadata = {
-        "deltapi": {"cells": fingerprint(notebook)},
+        "deltapi": {"cells": fingerprint(notebook), "run": _run_digest(notebook)},
         "kernelspec": _KERNEL,
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
@@ -118,14 +142,34 @@ def _normalise(notebook: Any) -> Any:
         cell.id = f"cell-{number}"
         cell.metadata = {"tags": cell.metadata.tags} if cell.metadata.get("tags") else {}
         if cell.cell_type == "code":
-            outputs: list[Any] = []
-            for output in cell.outputs:
-                # A progress bar leaves either of these behind.
-                if output.get("name") == "stderr" or output.get("data") == {"text/plain": ""}:
-                    continue
-                if outputs and output.output_type == outputs[-1].output_type == "stream":
-                    outputs[-1].text += output.text
-                else:
-                    outputs.append(output)
-            cell.outputs = outputs
+            cell.outputs = _outputs(cell)
     return notebook
+
+
+def _outputs(cell: Any) -> list[Any]:
+    outputs: list[Any] = []
+    for output in map(copy, cell.outputs):
+        # A progress bar leaves either of these behind.
+        if output.get("name") == "stderr" or output.get("data") == {"text/plain": ""}:
+            continue
+        if outputs and output.output_type == outputs[-1].output_type == "stream":
+            outputs[-1].text += output.text
+        else:
+            outputs.append(output)
+    return outputs
+
+
+def _code(notebook: Any) -> list[Any]:
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def _run_digest(notebook: Any) -> str:
+    shown = [
+        [cell.source, *(output.get("data") or output.get("text") for output in _outputs(cell))]
+        for cell in _code(notebook)
+    ]
+    return _digest(shown)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

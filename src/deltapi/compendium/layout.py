@@ -9,6 +9,11 @@ _SHIPPED = _PACKAGE / "_shipped"
 #: The folder that holds notebooks/ and data/: a copy inside the wheel, or else the clone.
 HOME = _SHIPPED if _SHIPPED.is_dir() else _PACKAGE.parents[1]
 
+#: What `deltapi study` runs. It lies apart from all that users are invited to edit, and the
+#: notebook studies/your_data is an executed copy of it.
+TEMPLATE = _PACKAGE / "study" / "template.py"
+_COPY = Path("notebooks", "studies", "your_data.py")
+
 
 @dataclass(frozen=True)
 class Notebook:
@@ -18,6 +23,11 @@ class Notebook:
 
     def __str__(self) -> str:
         return f"{self.group}/{self.script.stem}"
+
+    @property
+    def source(self) -> Path:
+        """The script, which the template's copy lacks until a user saves an edit."""
+        return TEMPLATE if self.script == HOME / _COPY and not self.script.exists() else self.script
 
     @property
     def home(self) -> Path:
@@ -47,7 +57,8 @@ class Notebook:
 def notebooks(*names: str, home: Path = HOME) -> list[Notebook]:
     """The notebooks that `names` pick, each as GROUP, NAME or GROUP/NAME; all if there are none."""
     # A leading underscore marks a plain module that the notebooks beside it import.
-    known = [Notebook(path) for path in sorted(home.glob("notebooks/*/[!_]*.py"))]
+    scripts = {*home.glob("notebooks/*/[!_]*.py"), *[HOME / _COPY] * (home == HOME)}
+    known = [Notebook(path) for path in sorted(scripts)]
     picked = []
     for name in names:
         matches = [n for n in known if name in (n.group, n.script.stem, str(n))]

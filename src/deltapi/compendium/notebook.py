@@ -1,10 +1,11 @@
 """What a notebook of the compendium needs: its data, a place for results, and verdicts.
 
 Notebooks never write to the committed results. They save into the folder that `deltapi reproduce`
-or the tests name, and into results/ beside the notebook when run by hand.
+or the tests name, and into results/NAME/ beside the notebook when run by hand.
 """
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 #: The folder that holds published/, observed/ and results/.
 DATA = HOME / "data"
+SPREADS = 2.58
 
 
 def published(name: str, **options: Any) -> pd.DataFrame:
@@ -66,12 +68,16 @@ def save_table(
 def save_figure(name: str, figure: "Figure", *, tolerance: float = 0.01) -> None:
     """Save `figure` as NAME.png, and its plotted data for the regression check.
 
-    A rerun passes if no point moves by more than `tolerance` times the range of its panel's data.
+    A rerun passes if no point moves by more than `tolerance` times the range of its panel's data,
+    and no title, label or legend changes.
     """
-    from deltapi.compendium.plotted import plotted_data
+    from deltapi.compendium.plotted import plotted_data, titles
 
-    results.save(_folder(), f"{name}.figure.csv", plotted_data(figure), {"of_range": tolerance})
-    figure.savefig(_folder() / f"{name}.png", dpi=130, metadata={"Software": None})
+    data, image = plotted_data(figure), _folder() / f"{name}.png"
+    image.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(image, dpi=130, metadata={"Software": None})
+    entry = {"of_range": tolerance, "titles": titles(figure), "image": results.digest(image)}
+    results.save(image.parent, f"{name}.figure.csv", data, entry)
 
 
 def judge(
@@ -80,13 +86,17 @@ def judge(
     ours: pd.Series,
     spread: pd.Series,
     *,
-    within: float | pd.Series,
+    within: float | pd.Series | None = None,
+    digits: int | pd.Series = 15,
 ) -> pd.DataFrame:
     """Set our numbers beside the published ones: each is reproduced if the gap is `within`.
 
-    The series are matched by label, and every published number needs one of ours. Verdicts saved
-    as the table "verdicts" enter the scorecard, with one line for each `claim`.
+    By default that is 2.58 spreads, the 99% range of a single realisation, plus the rounding of a
+    number printed to so many decimal `digits`. The series are matched by label, and every
+    published number needs one of ours. Verdicts saved as the table "verdicts" enter the scorecard,
+    with one line for each `claim`.
     """
+    within = SPREADS * spread.fillna(0) + 0.5 * 10.0**-digits if within is None else within
     table = published.to_frame("published").assign(ours=ours, spread=spread, allowed=within)
     if missing := list(table.index[table.ours.isna() | table.allowed.isna()]):
         raise ValueError(f"{claim}: nothing to set beside the published {missing}.")
@@ -95,5 +105,22 @@ def judge(
     return pd.concat({claim: table}, names=["claim", "quantity"])
 
 
+def save_claims(claims: Mapping[str, tuple[Any, str]]) -> pd.DataFrame | pd.Series:
+    """Save a verdict for each claim, which enters the scorecard, and return them for display.
+
+    A claim comes with one check or several, each true or false, and with its evidence in words.
+    """
+    rows = {
+        claim: ("holds" if np.all(checks) else "partly" if np.any(checks) else "fails", evidence)
+        for claim, (checks, evidence) in claims.items()
+    }
+    table = pd.DataFrame(rows, ["verdict", "evidence"]).T.rename_axis("claim")
+    return save_table("claims", table, derived=["evidence"])
+
+
 def _folder() -> Path:
-    return Path(os.environ.get(results.FOLDER_VARIABLE, "results"))
+    if named := os.environ.get(results.FOLDER_VARIABLE):
+        return Path(named)
+    main = vars(sys.modules["__main__"])
+    known = os.environ.get("JPY_SESSION_NAME"), main.get("__vsc_ipynb_file__"), main.get("__file__")
+    return Path("results", Path(next(filter(None, known), f"unnamed-{os.getpid()}")).stem)

@@ -34,6 +34,16 @@ def plotted_data(figure: Figure) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["panel", "series", "x", "y"])
 
 
+def titles(figure: Figure) -> list[str]:
+    """The words of a figure that its plotted data leave out."""
+    texts = [figure.get_suptitle(), figure.get_supxlabel(), figure.get_supylabel()]
+    for ax in figure.axes:
+        texts += [ax.get_title("left"), ax.get_title("center"), ax.get_title("right")]
+    for legend in [*figure.legends, *(ax.get_legend() for ax in figure.axes)]:
+        texts += [text.get_text() for text in legend.get_texts()] if legend else []
+    return [_without_decimals(text) for text in texts if text]
+
+
 def _points(artist: Any, ax: Axes) -> Iterator[tuple[str, np.ndarray]]:
     """The artist's points, under a suffix where they are not on the panel's own scale."""
     if isinstance(artist, image.AxesImage | collections.QuadMesh):

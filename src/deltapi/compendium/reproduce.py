@@ -39,25 +39,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     given = dict(args.parameters)
-    takes = {n: execute.parameter_names(execute.read(n.script)) for n in notebooks(*args.names)}
+    takes = {n: execute.parameter_names(execute.read(n.source)) for n in notebooks(*args.names)}
     known = sorted(set().union(*takes.values()))
     for name in given:
         if name not in known:
             raise ValueError(f"No parameter {name!r}. Choose from: {', '.join(known)}.")
     args.out.mkdir(parents=True, exist_ok=True)
+    departing = []
     for notebook, defaults in takes.items():
         folder = args.out / str(notebook)
         parameters = {
             name: _value(given[name], defaults[name]) for name in given if name in defaults
         }
         runs.run(notebook, folder, parameters)
-        if not parameters and notebook.group != "benchmarks":
+        usual = all(value == _literal(defaults[name]) for name, value in parameters.items())
+        if usual and notebook.group != "benchmarks" and notebook.reference().exists():
             for line in results.differences(folder, notebook.reference()):
                 print(f"  not as committed: {line}")
+                departing.append(str(notebook))
     print(f"\nNotebooks, tables and figures are in {args.out}/\n")
-    verdicts = scorecard.gather(args.out / str(notebook) for notebook in takes)
-    if not verdicts.empty:
-        print(scorecard.as_text(verdicts, "simple", console.printed), end="")
+    folders = [args.out / str(notebook) for notebook in takes]
+    print(scorecard.as_text(folders, "simple", console.printed), end="", flush=True)
+    if departing:
+        names = ", ".join(dict.fromkeys(departing))
+        raise RuntimeError(f"The results of {names} depart from the committed ones.")
 
 
 def _value(text: str, default: str) -> object:

@@ -11,6 +11,7 @@ import pandas as pd
 #: The environment variable that tells a running notebook where to save.
 FOLDER_VARIABLE = "DELTAPI_RESULTS"
 MANIFEST = "manifest.json"
+_TOLERANCES = "atol", "rtol", "of_range", "derived"
 
 
 def manifest(folder: Path) -> dict[str, dict[str, Any]]:
@@ -18,20 +19,24 @@ def manifest(folder: Path) -> dict[str, dict[str, Any]]:
     return json.loads(path.read_text("utf-8")) if path.exists() else {}
 
 
-def save(folder: Path, file: str, table: pd.DataFrame, tolerances: dict[str, Any]) -> None:
+def save(folder: Path, file: str, table: pd.DataFrame, entry: dict[str, Any]) -> None:
     """Write `table`, and enter it in the manifest with `atol` and `rtol`, or with `of_range`."""
     folder.mkdir(parents=True, exist_ok=True)
     table.to_csv(folder / file, index=False, float_format="%.7g", lineterminator="\n")
-    entries = manifest(folder) | {file: {**tolerances, "digest": _digest(folder / file)}}
+    entries = manifest(folder) | {file: {**entry, "digest": digest(folder / file)}}
     (folder / MANIFEST).write_text(json.dumps(entries, indent=1, sort_keys=True) + "\n", "utf-8")
 
 
-def tampered(folder: Path) -> list[str]:
-    """The tables that are no longer as their notebook wrote them."""
+def tampered(folder: Path, figures: Path | None = None) -> list[str]:
+    """The tables, and the images in `figures`, that are no longer as their notebook wrote them."""
+    digests = {folder / file: entry["digest"] for file, entry in manifest(folder).items()}
+    for file, entry in manifest(folder).items():
+        if figures and "image" in entry:
+            digests[figures / file.replace(".figure.csv", ".png")] = entry["image"]
     return [
-        f"{file} was changed or removed after its notebook wrote it"
-        for file, entry in manifest(folder).items()
-        if not (folder / file).exists() or _digest(folder / file) != entry["digest"]
+        f"{path.name} was changed or removed after its notebook wrote it"
+        for path, written in digests.items()
+        if not path.exists() or digest(path) != written
     ]
 
 
@@ -41,8 +46,10 @@ def differences(new: Path, reference: Path) -> list[str]:
     found = [f"{file} has no reference" for file in sorted(ours.keys() - theirs.keys())]
     found += [f"{file} was not written" for file in sorted(theirs.keys() - ours.keys())]
     for file in sorted(ours.keys() & theirs.keys()):
-        if ours[file] | {"digest": ""} != theirs[file] | {"digest": ""}:
+        if any(ours[file].get(key) != theirs[file].get(key) for key in _TOLERANCES):
             found.append(f"{file}: the tolerances changed")
+        if theirs[file].get("titles") not in (None, ours[file].get("titles")):
+            found.append(f"{file}: the titles or legends are no longer {theirs[file]['titles']}")
         lines = _compare(pd.read_csv(new / file), pd.read_csv(reference / file), theirs[file])
         found += [f"{file}: {line}" for line in lines]
     return found
@@ -78,5 +85,6 @@ def _allowed(old: pd.DataFrame, column: str, entry: dict[str, Any]) -> np.ndarra
     return allowed.fillna(0).to_numpy() + 1e-12
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_text("utf-8").encode()).hexdigest()[:16]
+def digest(path: Path) -> str:
+    """The same whichever line ends git gave the file."""
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()[:16]

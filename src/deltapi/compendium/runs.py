@@ -4,16 +4,17 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from deltapi._extras import require
-from deltapi.compendium import execute, results, scorecard
+from deltapi.compendium import execute, pages, results
 from deltapi.compendium.layout import Notebook
 
 
 def drifted(notebook: Notebook) -> bool:
     """Whether the script and the .ipynb of a pair hold different cells."""
-    script, ipynb = execute.read(notebook.script), execute.read(notebook.ipynb)
+    script, ipynb = execute.read(notebook.source), execute.read(notebook.ipynb)
     return execute.fingerprint(script) != execute.fingerprint(ipynb)
 
 
@@ -40,12 +41,16 @@ def run(notebook: Notebook, folder: Path, parameters: Mapping[str, object]) -> N
     print(f"Running {notebook}", file=sys.stderr, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         executed = execute.execute(
-            execute.read(notebook.script),
+            execute.read(notebook.source),
             parameters,
             label=str(notebook),
             cwd=notebook.script.parent,
             environment={results.FOLDER_VARIABLE: scratch},
         )
+        for cell in executed.cells:
+            with suppress(LookupError):  # Other parameters may leave out a row that prose quotes.
+                cell.source = pages.filled(cell.source, notebook.home, Path(scratch))
+        execute.stamp(executed)
         execute.write(executed, Path(scratch, copy.name))
         for file in results.manifest(folder):
             (folder / file).unlink(missing_ok=True)
@@ -68,9 +73,6 @@ def accept(notebook: Notebook, *, small: bool) -> None:
         if not small:
             _replace(notebook.figures, list(folder.glob("*.png")))
             shutil.copyfile(folder / notebook.ipynb.name, notebook.ipynb)
-    if notebook.group == "papers":
-        for page, text in scorecard.outdated_pages(notebook.home).items():
-            page.write_text(text, "utf-8")
 
 
 def _replace(folder: Path, files: list[Path]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deltapi.compendium import execute
-from deltapi.compendium.layout import notebooks
+from deltapi.compendium.layout import TEMPLATE
 from deltapi.study import folder, report
 
 _READING = ("time", "dayfirst", "decimal", "missing", "text", "header", "sheet", "encoding")
@@ -78,7 +78,7 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             notebook = execute.execute(
-                execute.read(notebooks("your_data")[0].script),
+                execute.read(TEMPLATE),
                 parameters,
                 label="study",
                 cwd=Path(scratch),
