@@ -3,14 +3,15 @@
 #
 # In $x_t = 4 x_{t-1} (1 - x_{t-1}) + r_t$ only lag 1 acts. Lag 2 also carries information about
 # $x_t$, but only by way of lag 1. Peterson claims that the δ-test reports the primary dependence
-# alone, unlike covariance and mutual information, and that eq. 7 recovers the noise.
+# alone, unlike covariance and mutual information, and that [eq. 7](1_delta_test.ipynb) recovers the
+# noise.
 #
 # Series A has no noise. In series B, $r_t$ is uniform on $\pm r$ with $r = 0.28\sigma$, and never
 # takes $x_t$ out of $(0, 1)$.
 
 # %% tags=["parameters"]
 n = 4000  # time steps
-realisations = 30
+realisations = 50
 seed = 0
 noise = 0.28  # half-width r of series B, in units of its standard deviation
 
@@ -18,6 +19,7 @@ noise = 0.28  # half-width r of series B, in units of its standard deviation
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from _peterson import agree, by_series, under_each_choice
 
 import deltapi
 from deltapi import compendium, experiments, systems
@@ -49,7 +51,7 @@ print(f"σ is {clean_sigma:.3f} without noise and {sigma:.3f} with it")
 # %%
 def trial(series, seed):
     X, y = deltapi.embed(systems.logistic(n, noise=noise_sd[series], seed=seed), lags=4)
-    test = deltapi.delta_test(X, y)
+    test = deltapi.delta_test(X, y, limit="maximum")
     return {**dict(zip(indices, test.dependability, strict=True)), "r": np.sqrt(3) * test.noise[1]}
 
 
@@ -60,21 +62,21 @@ found = runs.groupby("series")[[*indices, "r"]]
 ours, spread = found.median(), found.std()
 
 # %% [markdown]
-# **Rule:** the median over realisations lies within 0.08 of a published $\bar\lambda$, and within
-# 0.02 of a published $r$. The spread is the standard deviation over realisations.
+# Ours is the median over realisations, ± their spread. The paper's number is reproduced if it lies
+# within 2.58 spreads of that, plus its rounding. For the later lags the paper says only "≈ 0".
+# Series B is compared only at the paper's noise.
 
 # %%
-allowed = pd.Series({**dict.fromkeys(indices, 0.08), "r": 0.02})
-verdicts = pd.concat(
-    compendium.judge(f"Logistic {s}", paper[s], ours.loc[s], spread.loc[s], within=allowed)
-    for s in "AB"
+compared = "AB" if noise == 0.28 else "A"
+table = pd.concat(
+    compendium.judge(f"Logistic {s}", paper[s], ours.loc[s], spread.loc[s], digits=2)
+    for s in compared
 )
-compendium.save_table("verdicts", verdicts, atol=0.002).round(3)
+later = table.index.isin(indices[1:], level="quantity")
+compendium.save_table("verdicts", table[~later], atol=0.002)
+by_series(table)
 
 # %% [markdown]
-# Lags 2 to 4 vanish and the noise comes back. One number differs: $\bar\lambda_1$ of series B is
-# about 0.85, where the paper has 0.97. We return to it below.
-#
 # ## Beside autocorrelation and mutual information
 
 # %%
@@ -85,7 +87,7 @@ for series in "AB":
     columns = {
         "autocorrelation": X.corrwith(y),
         "mutual information, as a correlation": deltapi.informational_correlation(nats),
-        "δ-test": deltapi.delta_test(X, y).dependability,
+        "δ-test": deltapi.delta_test(X, y, limit="maximum").dependability,
     }
     measures[series] = pd.DataFrame(columns).set_axis(pd.RangeIndex(1, 5, name="lag"))
 compendium.save_table("measures", pd.concat(measures, names=["series"]), atol=0.002).round(3)
@@ -101,56 +103,70 @@ compendium.save_figure("primary_and_induced", figure)
 plt.show()
 
 # %% [markdown]
-# Autocorrelation misses even lag 1 of series A, where the dependence is exact. Mutual information
-# finds it, but credits the later lags too. The δ-test names lag 1 alone.
+# Autocorrelation cannot see a symmetric parabola, though in series A the dependence is exact.
+# Mutual information takes each lag by itself, so it credits what a later lag passes on. The δ-test
+# asks what each lag adds to those before it.
 #
-# ## Why 0.85 and not 0.97?
+# ## What the paper leaves open
 #
-# The paper does not say how $\lambda_d(\epsilon)$ is averaged over $\epsilon$. We try three
-# weights, on the logistic series and on the [Hénon series](3_henon.ipynb) from the same page.
-
-# %%
-generators = {
-    "Logistic A": lambda seed: systems.logistic(n, seed=seed),
-    "Logistic B": lambda seed: systems.logistic(n, noise=noise_sd["B"], seed=seed),
-    "Hénon A": lambda seed: systems.henon(n, seed=seed),
-    "Hénon B": lambda seed: systems.henon(n, noise=0.14 * 0.72 / np.sqrt(3), seed=seed),
-}
-
-
-def averages(series, seed):
-    test = deltapi.delta_test(*deltapi.embed(generators[series](seed), lags=4))
-    room, curves = 1 - test.probability[0], np.nan_to_num(test.dependability_curves)
-    weights = {"1 − P₀ (ours)": room, "ε (1 − P₀)": test.epsilon * room, "flat": 1.0 * (room > 0)}
-    means = {
-        name: np.trapezoid(curves * weight, test.epsilon) / np.trapezoid(weight, test.epsilon)
-        for name, weight in weights.items()
-    }
-    return pd.DataFrame(means).assign(quantity=indices).to_dict("records")
+# It does not say on which grid the maximum over $\delta$ is taken, how $\lambda_d(\epsilon)$ is
+# averaged, or which $\sigma$ defines $r$. Each row below changes one such choice, for series B.
 
 
 # %%
-henon = compendium.published("peterson_henon", index_col=["series", "quantity"]).value
-printed = pd.concat(
-    [paper.rename("Logistic {}".format, level=0), henon.rename("Hénon {}".format, level=0)]
+def choices(level, seed):
+    return under_each_choice(*deltapi.embed(systems.logistic(n, noise=level, seed=seed), lags=4))
+
+
+grid = {"level": [noise_sd["B"], noise * clean_sigma / np.sqrt(3)]}
+varied = experiments.run(choices, grid, realisations=realisations, seed=seed, workers=1)
+varied["r"] = np.sqrt(3) * varied["noise 1"]
+scored, other = (
+    varied[varied.level == level].groupby("choice", sort=False)[[*indices, "r"]].median()
+    for level in grid["level"]
 )
-grid = {"series": list(generators)}
-weighted = experiments.run(averages, grid, realisations=realisations, seed=seed, workers=1)
-medians = weighted.drop(columns="realisation").groupby(["series", "quantity"], sort=False).median()
-sensitivity = medians.assign(paper=printed).query("paper > 0.1")
-compendium.save_table("weights", sensitivity, atol=0.002).round(3)
+scored.loc["σ of the clean series"] = other.loc["as scored"]
+compendium.save_table("choices", scored, atol=0.002).round(3)
 
 # %% [markdown]
-# The weight $\epsilon(1 - P_0)$, the share of variance, gives the paper's 0.97. But it misses
-# $\bar\lambda_2$ of Hénon B by more than 0.1, and about halves Hénon's $\bar\lambda_4$. The flat
-# average has the same faults. No weight fits every row, so we keep one for all, and report this
-# number as not reproduced.
+# With the paper's settings, $\bar\lambda_1$ of series B is 0.85<!-- choices; as scored; λ̄1 -->,
+# where the paper prints 0.97. No rule for $\delta$ closes that gap. The weight does: by the share
+# of variance, $\epsilon(1 - P_0)$, it is 0.98<!-- choices; weight; λ̄1 -->. But that weight
+# loses the [Hénon numbers](3_henon.ipynb) from the same page. We keep one weight for all, and
+# report this number as not reproduced.
 #
 # ## Verdict
 #
-# The claims hold: the δ-test sees the primary dependence only, and eq. 7 recovers the noise. The
-# size of $\bar\lambda_1$ under noise rests on a convention that the paper leaves out.
-#
+# Claims are judged with deltapi's default limit, [for its small spread](1_delta_test.ipynb). The
+# noise that is really put in lies a little under $r$, since it is cut off at 0 and 1.
+
+
+# %%
+def sharper(series, seed):
+    X, y = deltapi.embed(systems.logistic(n, noise=noise_sd[series], seed=seed), lags=4)
+    test, put_in = deltapi.delta_test(X, y), y - 4 * X["x[t-1]"] * (1 - X["x[t-1]"])
+    levels = {"r": 3**0.5 * test.noise[1], "put in": 3**0.5 * put_in.std() / y.std()}
+    return dict(zip(indices, test.dependability, strict=True)) | levels
+
+
+runs = experiments.run(sharper, {"series": [*"AB"]}, realisations=20, seed=seed, workers=1)
+median, scatter = runs.groupby("series").median(), runs.groupby("series").std()
+later = median[indices[1:]].abs().max()
+idle = compendium.judge("later lags", 0 * later, later, scatter.max(), digits=2)
+recovered = compendium.judge("r", median["put in"], median.r, scatter.r, digits=2)
+claims = {
+    "The δ-test sees primary dependence, not induced": (
+        agree(idle) & (median["λ̄1"] > 2.58 * scatter["λ̄1"]).all(),
+        f"logistic λ̄1 ≥ {median['λ̄1'].min():.2f}; later lags within {later.max():.3f}",
+    ),
+    "Eq. 7 recovers the logistic map's noise": (
+        agree(recovered),
+        f"r = {median.r.A:.3f} for 0, and {median.r.B:.3f} for {median['put in'].B:.3f}",
+    ),
+}
+compendium.save_claims(claims)
+
+# %% [markdown]
 # ## Deviations
 #
 # - $\sigma$ is that of the noisy series, and the average has weight $1 - P_0(\epsilon)$.

@@ -2,14 +2,33 @@
 # # Partial information explained
 #
 # What does a candidate $p$ tell about $y$ that the inputs $z$ already chosen do not? Sharma and
-# Mehrotra measure it from kernel estimates of mutual information (eq. 4), and put it on the scale
-# of a correlation (eq. 5):
+# Mehrotra answer with partial information (PI). They claim that it collapses to zero for an
+# unrelated candidate and for a redundant one, and that partial weights let a nearest-neighbour
+# forecast give each input its due.
 #
-# $$\mathrm{PI} = \mathrm{MI}(y, p, z) - \mathrm{MI}(y, z) - \mathrm{MI}(p, z) +
-# \mathrm{MI}(z), \qquad \mathrm{PIC} = \sqrt{1 - e^{-2\,\mathrm{PI}}}.$$
+# ## The equations
 #
-# They claim that PI collapses to zero for an unrelated candidate and for a redundant one, and that
-# partial weights let a nearest-neighbour forecast give each input its due.
+# **Mutual information** measures how far a joint density $f$ is from the product of its marginals,
+# which it would equal under independence (eq. 1):
+#
+# $$\mathrm{MI}(y, p) = \iint f(y, p) \log \frac{f(y, p)}{f(y)\, f(p)}\, dy\, dp.$$
+#
+# That is an expectation, so a mean over the rows estimates it (eq. 2):
+#
+# $$\widehat{\mathrm{MI}}(y, p) = \frac1n \sum_{i=1}^n \log \frac{f(y_i, p_i)}{f(y_i)\, f(p_i)}.$$
+#
+# With more variables, the denominator takes the marginal of each. Every $f$ is a kernel estimate: a
+# mean of Gaussian bumps on the other rows. The unit is the nat.
+#
+# **Partial information** is the same measure with every density conditional on $z$ (eq. 3). Written
+# as ratios of joint densities, it falls into four terms (eq. 4):
+#
+# $$\mathrm{PI} = \left\langle \log \frac{f(y, p \mid z)}{f(y \mid z)\, f(p \mid z)} \right\rangle
+# = \mathrm{MI}(y, p, z) - \mathrm{MI}(y, z) - \mathrm{MI}(p, z) + \mathrm{MI}(z).$$
+#
+# The **partial informational correlation** puts it on a scale from 0 to 1 (eq. 5):
+#
+# $$\mathrm{PIC} = \sqrt{1 - e^{-2\,\mathrm{PI}}}.$$
 
 # %% tags=["parameters"]
 n = 500  # rows
@@ -20,12 +39,12 @@ noise = 1.0  # standard deviation of the noise in y
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
+from _peterson import agree
 
 import deltapi
 from deltapi import compendium, experiments, systems
 
 compendium.use_style()
-paper = compendium.published("sharma_mehrotra_identities", index_col="candidate").PIC
 repeats = {"realisations": realisations, "seed": seed, "workers": 1}
 
 # %% [markdown]
@@ -79,9 +98,9 @@ compendium.save_figure("gaussian", figure)
 plt.show()
 
 # %% [markdown]
-# The estimate follows the closed form, about 0.05 nats too low. That matters little for a strong
-# input. For a weak one the estimate is negative and PIC is 0, so at this sample size a partial
-# correlation below about 0.3 goes unseen.
+# The estimate runs low: at $\rho = 0$ it is −0.04<!-- gaussian; 0; PI mean --> nats with the
+# default settings. That matters little for a strong input. For a weak one the estimate is negative
+# and PIC is 0, so the input goes unseen.
 #
 # ## The collapse
 #
@@ -121,21 +140,31 @@ compendium.save_figure("collapse", figure)
 plt.show()
 
 # %% [markdown]
-# Mutual information credits both redundant candidates. Partial information credits only the one
-# that is needed, and falls below zero for the rest.
-#
-# **Rule:** PI has collapsed if the mean PIC lies within 0.1 of zero, the level at which a candidate
-# would be selected.
+# Mutual information credits both redundant candidates, and partial information does not. But does
+# it collapse to zero? PIC would hide the answer, since it turns every negative PI into 0. So we
+# judge in nats: zero must lie within 2.58 spreads of the estimate.
 
 # %%
-verdicts = compendium.judge("PI collapses (eq. 4)", paper, mean.PIC, spread.PIC, within=0.1)
-compendium.save_table("verdicts", verdicts, atol=0.003).round(3)
+zero = compendium.published("sharma_mehrotra_identities", index_col="candidate").PIC
+collapse = compendium.judge("PI", zero, mean.PI, spread.PI).droplevel("claim")
+collapse = collapse.rename(columns={"published": "implied"})
+compendium.save_table("implied", collapse, atol=0.003).round(3)
 
 # %% [markdown]
+# The true PI is zero for all three. The kernel estimate is biased, most where $p$ and $z$ lie on a
+# thin curve that round bumps cannot follow. The bias is negative, so it lets no idle input in.
+#
 # ## Partial weights
 #
-# A nearest-neighbour forecast needs a distance. Partial weights stretch each selected input by its
-# PIC, scaled by how much of it and of $y$ the other inputs leave unexplained. Here they are for
+# A nearest-neighbour forecast averages $y$ over the $k = \sqrt n$ nearest rows, giving the $i$-th
+# nearest a weight of $1/i$. It needs a distance between rows. On standardised inputs,
+#
+# $$D^2 = \sum_j \beta_j^2\, (x_j - x_j')^2, \qquad
+# \beta_j \propto \mathrm{PIC}_j\, \frac{s_{y \mid -j} + s_{j \mid -j}}{2}, \qquad
+# \sum_j \beta_j = 1.$$
+#
+# The $\beta_j$ are the partial weights. $s_{y \mid -j}$ and $s_{j \mid -j}$ are the fractions of
+# the spread of $y$ and of $x_j$ that a forecast from the other inputs leaves. Here they are for
 # $y = 0.8 x_1 + 0.4 x_2^2 + 0.7 x_3^3 + \text{noise}$, the paper's NLR system, with the PIC of each
 # input given those before it.
 
@@ -154,8 +183,8 @@ weights = weigh(X[["x3", "x1", "x2"]], y).rename_axis("input").to_frame()
 compendium.save_table("weights", weights, atol=0.003).round(2)
 
 # %% [markdown]
-# The cubic term gets the most. Does that improve a forecast? We select and weigh on `n` rows, and
-# predict 1,000 new ones. The error is what remains above the true noise.
+# Do they improve a forecast? We select and weigh on `n` rows, and predict 1,000 new ones. The
+# error is what remains above the true noise.
 
 
 # %%
@@ -180,18 +209,31 @@ summary["best in"] = errors.eq(errors.min(axis=1), axis=0).sum()
 compendium.save_table("forecast", summary, atol={"mean": 0.03, "std": 0.03, "best in": 1}).round(2)
 
 # %% [markdown]
-# Selection removes much of the error, and the weights remove more of it in nearly every
-# realisation.
-#
 # ## Verdict
-#
-# PI collapses in both cases, as claimed, and partial weights improve the forecast.
-#
+
+# %%
+better = (errors["selected, partial weights"] < errors["selected, equal weights"]).mean()
+nats = {name: f"{mean.PI[name]:.2f} ± {spread.PI[name]:.2f}" for name in zero.index}
+nats = {name: text.replace("-", "−") for name, text in nats.items()}
+claims = {
+    "PI is zero for an unrelated candidate": (
+        agree(collapse)["unrelated"],
+        f"{nats['unrelated']} nats",
+    ),
+    "PI is zero for a redundant candidate": (
+        agree(collapse).drop("unrelated"),
+        f"{nats['noisy copy']} nats for a noisy copy of z, and {nats['function of z']} for tanh z",
+    ),
+    "Partial weights improve a forecast": (better > 0.5, f"in {better:.0%} of NLR realisations"),
+}
+compendium.save_claims(claims)
+
+# %% [markdown]
 # ## Deviations
 #
 # - The paper gives neither the kernel estimate nor the formula for the weights. Ours match the
 #   outputs of the authors' R package NPRED.
-# - The estimate does not stop at zero, but goes below it. A negative PI is given a PIC of 0.
+# - A negative PI is given a PIC of 0.
 #
 # ## Try next
 #

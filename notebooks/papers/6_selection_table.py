@@ -34,6 +34,9 @@ methods = {"PI": "paper", "regression": "linear"}
 # %% [markdown]
 # ## The experiment
 #
+# A stepwise search starts with no input. At each step it takes the candidate with the highest
+# [PIC](5_partial_information.ipynb) given the inputs so far, until none is high enough.
+#
 # The paper states neither its sample size nor its stopping rules. **These were inferred by matching
 # its table:** 500 rows; PI adds the best candidate while its PIC exceeds 0.1; regression adds the
 # best while the residual variance falls by 5% or more. So agreement below shows that such a
@@ -47,7 +50,7 @@ def switched_by_lag_6(past):
     return 0.6 * past[-1] - 0.1 * past[-2] if past[-6] > 0 else -1.1 * past[-1]
 
 
-def draw(system, seed):
+def draw(system, seed, n=n):
     if system == "NLR":
         return systems.nlr(n, noise=noise, seed=seed)
     if system == "TAR1":
@@ -88,28 +91,38 @@ table = cells.to_frame("paper").assign(hits=[hits(*cell) for cell in cells.index
 table["ours"] = 100 * table.hits / realisations
 intervals = [stats.binomtest(k, realisations).proportion_ci() for k in table.hits]
 table[["low", "high"]] = 100 * np.array(intervals)
-compendium.save_table("table_1", table, atol=2.5)
-print(f"{len(table)} cells")
+table = compendium.save_table("table_1", table, atol=2.5)
 
 # %% [markdown]
-# Each cell is a percentage, with our exact 95% binomial interval. Rows that are zero throughout are
-# saved but not shown.
-
-
-# %%
-def side_by_side(half):
-    part = table.xs(half, level="half")
-    text = part.apply(lambda row: "{ours:.0f} ({low:.0f}–{high:.0f})".format(**row), axis=1)
-    both = pd.concat({"paper": part.paper.unstack(), "ours": text.unstack()}, axis=1)
-    seen = (part.paper + part.ours).unstack().sum(axis=1) > 0
-    both = both[seen].swaplevel(axis=1)[list(methods)].loc[["TAR1", "TAR2", "NLR"]]
-    return both.rename_axis(["system", half])
-
-
-side_by_side("variable")
+# The paper's percentage and ours are both samples. A cell is reproduced if they lie within 2.58
+# spreads of their difference, as in the other notebooks. The spread is binomial, from the pooled
+# share with two hits and two misses added, so that it is not zero at either end.
+#
+# This is the paper's table, with ours after the slash. A cross marks a cell that is not reproduced.
+# Rows that are zero throughout are left out. The comparison needs the paper's noise.
 
 # %%
-side_by_side("count")
+pooled = (table.paper + table.hits + 2) / (100 + realisations + 4)
+table["spread"] = 100 * np.sqrt(pooled * (1 - pooled) * (1 / 100 + 1 / realisations))
+named = table.reset_index().set_index(table.index.map(lambda cell: f"{cell[1]} {cell[2]}"))
+verdicts = pd.concat(
+    compendium.judge(f"{system} by {method}, % †", c.paper, c.ours, c.spread, digits=0)
+    for (system, method), c in named.groupby(["system", "method"], sort=False)
+)
+if noise == 1:
+    compendium.save_table("verdicts", verdicts, atol={"ours": 2.5, "spread": 1.5, "allowed": 1.5})
+
+
+def as_text(cell):
+    system, half, number, method = cell.name
+    verdict = verdicts.verdict[f"{system} by {method}, % †", f"{half} {number}"]
+    return f"{cell.paper:.0f} / {cell.ours:.0f}{' ✗' * (verdict != 'reproduced' and noise == 1)}"
+
+
+text = table.apply(as_text, axis=1).unstack(["half", "method"]).fillna("")
+seen = (table.paper + table.ours).groupby(["system", "number"]).sum() > 0
+halves = {"variable": "% selecting this variable", "count": "% selecting so many"}
+text[seen].loc[["TAR1", "TAR2", "NLR"], list(halves)].rename(columns=halves)
 
 
 # %%
@@ -138,9 +151,8 @@ compendium.save_figure("table_1", figure, tolerance=0.03)
 plt.show()
 
 # %% [markdown]
-# PI finds lag 3 of TAR1, which regression cannot see. In TAR2 it usually finds lags 1 and 2, while
-# regression settles on lag 3, which is not in the equation. In NLR regression never finds the
-# squared term, and PI finds it about two times in three.
+# The lines are exact 95% binomial intervals. A straight line cannot follow the V of TAR1 or the
+# squared term of NLR. In TAR2, regression settles on lag 3, which is not in the equation.
 #
 # ## The misprint in eq. 7
 #
@@ -164,35 +176,56 @@ evidence = pd.DataFrame(
 compendium.save_table("misprint", evidence, atol=2.5).round().astype(int)
 
 # %% [markdown]
-# Only lag 2 in both conditions makes regression choose lag 3 every time, as the paper reports. With
-# lag 6 in both, PI would choose lag 6, which the paper's PI never does.
+# In the paper, regression chooses lag 3 every time and PI never chooses lag 6. We take lag 2.
 #
+# ## What the paper leaves open
+#
+# Each row changes one of the inferred settings. The table gives the percentage of fewer
+# realisations with exactly the true inputs. The search is written out, so that its threshold can
+# move. For regression, PIC is the partial correlation, whose square is the fall in variance.
+
+# %%
+truth = {"TAR1": {3}, "TAR2": {1, 2}, "NLR": {1, 2, 3}}
+thresholds = {"PI": 0.1, "regression": 0.05**0.5}
+settings = {"as scored": (1, 1), "half the rows": (0.5, 1), "twice the rows": (2, 1)}
+settings |= {"half the threshold": (1, 0.5), "twice the threshold": (1, 2)}
+
+
+def varied(system, method, setting, seed):
+    (size, factor), found = settings[setting], []
+    X, y = draw(system, seed, round(size * n))
+    while len(found) <= len(truth[system]):
+        more = deltapi.select(X, y, method=methods[method], force=found, max_inputs=len(found) + 1)
+        step = more.steps.iloc[len(found)]
+        if step.pic <= factor * thresholds[method]:
+            break
+        found.append(step.input)
+    return {"exact": {X.columns.get_loc(label) + 1 for label in found} == truth[system]}
+
+
+grid = {"system": list(truth), "method": list(methods), "setting": list(settings)}
+few = experiments.run(varied, grid, realisations=1 + realisations // 4, seed=seed, cluster=cluster)
+shares = 100 * few.pivot_table("exact", "setting", ["method", "system"], sort=False).astype(float)
+compendium.save_table("choices", shares[list(methods)], atol=8).round().astype(int)
+
+# %% [markdown]
 # ## Verdict
+
+# %%
+exact = {
+    method: pd.Series({s: np.mean([c == truth[s] for c in chosen[s, method]]) for s in truth})
+    for method in methods
+}
+words = {m: ", ".join(f"{s} {share:.0%}" for s, share in exact[m].items()) for m in methods}
+claims = {
+    "PI mostly finds the true inputs †": (exact["PI"] > 0.5, f"exactly: {words['PI']}"),
+    "Regression mostly does not †": (exact["regression"] < 0.5, f"exactly: {words['regression']}"),
+}
+compendium.save_claims(claims)
+
+# %% [markdown]
+# † With the inferred settings.
 #
-# **Rule:** the paper's percentage and ours are both samples, so a cell is reproduced if they differ
-# by no more than sampling error: 2.58 standard errors of the difference, a 99% range. The error
-# uses the pooled share, with two hits and two misses added so that it is not zero at 0% or 100%.
-
-# %%
-pooled = (table.paper + table.hits + 2) / (100 + realisations + 4)
-table["allowed"] = 2.58 * 100 * np.sqrt(pooled * (1 - pooled) * (1 / 100 + 1 / realisations))
-table["spread"] = np.sqrt(table.ours * (100 - table.ours) / realisations)
-named = table.reset_index().set_index(table.index.map(lambda cell: f"{cell[1]} {cell[2]}"))
-verdicts = pd.concat(
-    compendium.judge(f"{system} by {method}, %", c.paper, c.ours, c.spread, within=c.allowed)
-    for (system, method), c in named.groupby(["system", "method"], sort=False)
-)
-compendium.save_table("verdicts", verdicts, atol={"ours": 2.5, "spread": 1.5, "allowed": 1.5})
-verdicts.groupby("claim", sort=False).verdict.value_counts().to_frame("cells")
-
-# %% [markdown]
-# Every cell is reproduced, though many are zero on both sides. These five come closest to failing:
-
-# %%
-strain = (verdicts.ours - verdicts.published).abs() / verdicts.allowed
-verdicts.loc[strain.nlargest(5).index].round(1)
-
-# %% [markdown]
 # ## Deviations
 #
 # - The sample size and both stopping rules are inferred, and the kernel estimate follows the
