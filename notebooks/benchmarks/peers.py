@@ -4,6 +4,8 @@
 # Each job is timed beside a peer in this one run, on the same data and with every core offered to
 # both. A time is the median of up to five calls after a warm-up, or one call where that takes
 # seconds. Compile time is left out here and measured in `interfaces`.
+#
+# This notebook needs the peers: open it with `make lab-peers`.
 
 # %% tags=["parameters"]
 size = 1.0  # multiplies the rows of the long jobs

@@ -118,3 +118,18 @@ def boruta(X, y):
     options = {"n_estimators": 50, "max_iter": 30, "alpha": 0.01, "random_state": 0}
     search = require("boruta", "peers").BorutaPy(forest, **options)
     return list(X.columns[search.fit(X.to_numpy(), y.to_numpy()).support_])
+
+
+def dimensions(series, delay, most):
+    """The embedding dimension by NeuroKit2, with its defaults but for the Theiler window."""
+    estimate = require("neurokit2", "peers").complexity_dimension
+    options = {"delay": delay, "dimension_max": most, "window": max(10, 2 * delay)}
+    try:
+        relative, shares = estimate(series, method="fnn", **options)
+    except ValueError:  # Its rule fails where no neighbour is false in any dimension.
+        relative, shares = 1, {"f3": np.zeros(most)}
+    found = {"FNN": relative}
+    for level in 0.01, 0.1:
+        few = np.flatnonzero(shares["f3"] < level)
+        found[f"FNN under {level:.0%}"] = few[0] + 1 if len(few) else 0
+    return found | {"Cao": estimate(series, method="afnn", **options)[0]}

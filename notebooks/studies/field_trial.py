@@ -8,6 +8,8 @@
 # The defaults were developed on problems of the same kinds, made of other places' records. Of the
 # records here, only Schwingbach's hourly weather was among them. The records are few, so draws
 # overlap, and they are worth fewer independent ones than their number.
+#
+# The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
 seed = 5203

@@ -205,8 +205,8 @@ shared = {f"smooth over {width} steps": partial(oversampled, width) for width in
     "the same, shuffled": partial(repeated, lambda rows, rng: rng.permutation(rows.repeat(3))),
     "drawn with replacement": partial(repeated, lambda rows, rng: rng.choice(rows, len(rows))),
 }
-twins = study(shared, hard_draws)
-sharing = report("shared_noise", median(twins), twins)
+repeats = study(shared, hard_draws)
+sharing = report("shared_noise", median(repeats), repeats)
 sharing.round(2)
 
 # %% [markdown]

@@ -7,6 +7,8 @@
 #
 # The peers take far longer, so they get fewer draws. Each comparison runs all of its methods, ours
 # too, on exactly the same draws.
+#
+# The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
 n = 500  # rows in each draw

@@ -1,0 +1,4 @@
+workers: 1
+n: 3000
+draws: 1
+peers: false
