@@ -128,7 +128,7 @@ def test_nested_blocks_match_least_squares_and_skip_a_copy():
 def test_kernel_information_matches_numpy(n, columns):
     values = np.exp(awkward("plain", n, columns) @ np.triu(np.ones((columns, columns))) / 2)
     expected = naive.Information(values).mutual(list(range(columns)))
-    assert deltapi.mutual_information(values) == pytest.approx(expected, abs=1e-4)
+    assert deltapi.mutual_information(values, method="paper") == pytest.approx(expected, abs=1e-4)
 
 
 def test_paper_selection_matches_numpy():

@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -157,7 +158,7 @@ def test_a_category_is_chosen_whatever_its_labels(method, labels, dtype):
         (deltapi.select, (20, 2_001), "too many candidates"),
         (deltapi.noise_floor, (1_000_000, 600), "too many values"),
         (deltapi.delta_test, (20, 101), "too many inputs"),
-        (deltapi.mutual_information, (100_001, 1), "too many rows"),
+        (partial(deltapi.mutual_information, method="paper"), (100_001, 1), "too many rows"),
     ],
 )
 def test_limits(call, shape, cause):

@@ -83,7 +83,7 @@ by_series(table)
 measures = {}
 for series in "AB":
     X, y = deltapi.embed(systems.logistic(n, noise=noise_sd[series], seed=seed), lags=4)
-    nats = np.array([deltapi.mutual_information(y, X[lag]) for lag in X])
+    nats = np.array([deltapi.mutual_information(y, X[lag], method="paper") for lag in X])
     columns = {
         "autocorrelation": X.corrwith(y),
         "mutual information, as a correlation": deltapi.informational_correlation(nats),

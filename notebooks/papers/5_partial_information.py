@@ -37,6 +37,8 @@ seed = 0
 noise = 1.0  # standard deviation of the noise in y
 
 # %%
+from functools import partial
+
 import matplotlib.pyplot as plt
 import numpy as np
 from _peterson import agree
@@ -45,6 +47,8 @@ import deltapi
 from deltapi import compendium, experiments, systems
 
 compendium.use_style()
+mi = partial(deltapi.mutual_information, method="paper")
+pi = partial(deltapi.partial_information, method="paper")
 repeats = {"realisations": realisations, "seed": seed, "workers": 1}
 
 # %% [markdown]
@@ -66,16 +70,15 @@ def gaussian(rho, seed):
 
 # %% tags=["nbval-check-output"]
 y, p, z = gaussian(0.6, seed)
-mi = deltapi.mutual_information
 print(f"by eq. 4:            {mi(y, p, z) - mi(y, z) - mi(p, z):.2f} nats")
-print(f"partial_information: {deltapi.partial_information(y, p, given=z):.2f} nats")
+print(f"partial_information: {pi(y, p, given=z):.2f} nats")
 print(f"closed form:         {-np.log(1 - 0.6**2) / 2:.2f} nats")
 
 
 # %%
 def estimate(rho, seed):
     y, p, z = gaussian(rho, seed)
-    nats = deltapi.partial_information(y, p, given=z)
+    nats = pi(y, p, given=z)
     return {"PI": nats, "PIC": deltapi.informational_correlation(nats)}
 
 
@@ -119,8 +122,7 @@ def candidates(seed):
         "function of z": np.tanh(z),
     }
     return [
-        {"candidate": name, "MI": mi(y, p), "PI": deltapi.partial_information(y, p, given=z)}
-        for name, p in offered.items()
+        {"candidate": name, "MI": mi(y, p), "PI": pi(y, p, given=z)} for name, p in offered.items()
     ]
 
 
@@ -153,6 +155,7 @@ compendium.save_table("implied", collapse, atol=0.003).round(3)
 # %% [markdown]
 # The true PI is zero for all three. The kernel estimate is biased, most where $p$ and $z$ lie on a
 # thin curve that round bumps cannot follow. The bias is negative, so it lets no idle input in.
+# deltapi's default estimate is [free of it](../studies/information.ipynb).
 #
 # ## Partial weights
 #
@@ -171,10 +174,7 @@ compendium.save_table("implied", collapse, atol=0.003).round(3)
 
 # %%
 def weigh(X, y):
-    nats = [
-        deltapi.partial_information(y, X.iloc[:, j], given=X.iloc[:, :j] if j else None)
-        for j in range(X.shape[1])
-    ]
+    nats = [pi(y, X.iloc[:, j], given=X.iloc[:, :j] if j else None) for j in range(X.shape[1])]
     return deltapi.partial_weights(X, y, deltapi.informational_correlation(np.array(nats)))
 
 

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Any
 from deltapi import systems
 from deltapi._data.embed import embed
 from deltapi._methods.delta_test import delta_test
+from deltapi._methods.independence_test import IndependenceTest, independence_test
+from deltapi._methods.information import mutual_information, partial_information
 from deltapi._methods.noise_floor import NoiseFloor, noise_floor
 from deltapi._methods.selection import Selection, select
 from deltapi._papers.delta import DeltaTest
-from deltapi._papers.information import (
-    informational_correlation,
-    mutual_information,
-    partial_information,
-)
+from deltapi._papers.information import informational_correlation
 from deltapi._papers.weights import knn_predict, partial_weights
 from deltapi.study.reading import read_table
 
@@ -22,12 +20,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DeltaTest",
+    "IndependenceTest",
     "NoiseFloor",
     "PartialInformationSelector",
     "PartialWeightRegressor",
     "Selection",
     "delta_test",
     "embed",
+    "independence_test",
     "informational_correlation",
     "knn_predict",
     "mutual_information",

@@ -52,3 +52,14 @@ def noise_curve(result: Any, ax: Any) -> Any:
     ax.set_ylim(0, 1.15 * max(result.linear_sigma, curve["sigma"].max(), 1e-300))
     ax.legend()
     return ax
+
+
+def gain(result: Any, ax: Any) -> Any:
+    ax = axes(ax)
+    ax.plot(result.interval, [0, 0], "C0|-", markersize=12, label="95% interval")
+    ax.plot(result.gain, 0, "C0o", label="gain")
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set_yticks([0], ["\n".join(map(plain, result.candidates[:12]))])
+    ax.set(xlabel="share of the variance that is added out of sample", ylabel="candidates")
+    ax.legend()
+    return ax

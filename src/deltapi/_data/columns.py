@@ -80,6 +80,20 @@ def read(cells: pd.Series) -> Column:
     return Column(values, "numbers")
 
 
+def read_labels(cells: pd.Series) -> Column:
+    """As `read`, but a few numbers written as text name classes."""
+    written = cells.dtype.kind not in "biuf" and pd.api.types.infer_dtype(cells) == "string"
+    return _categories(cells) if written and cells.nunique() <= _NUMBERED_LABELS else read(cells)
+
+
+def ranked(column: Column) -> Column:
+    """Dense ranks. They lose no digits in standard units, and none of them is wild."""
+    if column.levels is not None:
+        return column
+    ranks = np.unique(column.values, return_inverse=True)[1]
+    return Column(np.where(np.isnan(column.values), np.nan, ranks), "numbers")
+
+
 def wild(values: np.ndarray, ratio: float) -> np.ndarray:
     """The few cells that lie `ratio` times farther from the median than all the others.
 

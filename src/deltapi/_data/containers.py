@@ -77,6 +77,8 @@ def _from_xarray(data: Any) -> pd.DataFrame | pd.Series:
 
 
 def _from_other(data: Any) -> Any:
+    if isinstance(data, pd.Index | pd.api.extensions.ExtensionArray):  # NumPy would lose the type.
+        return pd.Series(data)
     if not isinstance(data, np.ndarray | Sequence):
         import narwhals  # here, so that users of NumPy and pandas do not wait for it
 

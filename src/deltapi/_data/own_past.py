@@ -20,7 +20,11 @@ def own_past(table: Table) -> dict[int, int]:
 
     def matches(j: int) -> np.ndarray:
         scale, target = table.scales[j], table.target
-        values = (scale.origin - target.origin + scale.spread * table.x[j, rows]) / target.spread
+        origin, values = scale.origin, scale.spread * table.x[j, rows]
+        if scale.levels is not None and target.levels is not None:  # Each has codes of its own.
+            origin, codes = 0, np.rint(origin + values).astype(int)
+            values = target.levels.get_indexer(scale.levels)[codes]
+        values = (origin - target.origin + values) / target.spread
         return lags[(~(abs(past - values) > 1e-5)).all(axis=1)]
 
     with np.errstate(over="ignore"):

@@ -12,11 +12,21 @@ import numpy as np
 import pandas as pd
 
 from deltapi._data.clock import read_clock
-from deltapi._data.columns import Column, Scale, read, standardise, too_sparse, wild
+from deltapi._data.columns import (
+    Column,
+    Scale,
+    ranked,
+    read,
+    read_labels,
+    standardise,
+    too_sparse,
+    wild,
+)
 from deltapi._data.containers import aligned
 from deltapi._data.copies import originals
 from deltapi._data.limits import MIN_ROWS, check_count, check_size
 from deltapi._data.table import Table
+from deltapi._kernels.threads import in_parallel
 
 # How much farther out than all the rest a cell may lie. The target's outliers are its noise, so
 # they stay until they leave the other values no digits.
@@ -30,6 +40,8 @@ def prepare(
     exclude: int | None = None,
     needed: Collection[Hashable] = (),
     by_label: bool = True,
+    classes: bool = False,
+    ranks: bool = False,
 ) -> Table:
     """Align, check and standardise. All that is dropped is named in `.notes`.
 
@@ -37,6 +49,8 @@ def prepare(
         exclude: a window in steps, which needs a true clock.
         needed: columns to keep however few rows they fill.
         by_label: pair the rows of X and y by their indexes, and not by position.
+        classes: the target may be text.
+        ranks: keep only the order of each column's values, numbered from 0.
     """
     check_count("exclude", exclude, 0)
     frame, outcome = aligned([X, y], by_label=by_label)
@@ -45,10 +59,12 @@ def prepare(
         raise ValueError(f"the target must be one column, not {outcome.shape[1]}")
     if len(frame) < MIN_ROWS:
         raise ValueError(f"too few rows: {len(frame)} samples, and at least {MIN_ROWS} are needed")
-    target = read(outcome.iloc[:, 0].rename("the target"))
-    if target.kind == "text":
+    target = (read_labels if classes else read)(outcome.iloc[:, 0].rename("the target"))
+    if target.kind == "text" and not classes:
         raise ValueError("the target holds text: it must be numeric")
     labels, columns = list(frame.columns), [read(cells) for _, cells in frame.items()]
+    if ranks:
+        target, *columns = in_parallel(ranked, [target, *columns])
 
     skipped = _unfit(columns, ~np.isnan(target.values), [label in needed for label in labels])
     used = {f"{labels[j]!r}": column for j, column in enumerate(columns) if j not in skipped}
@@ -68,8 +84,8 @@ def prepare(
     rows = timed[clock.order][kept]
 
     x, standard, scales = np.zeros((len(columns), len(rows))), np.empty(len(rows)), []
-    if (target := replace(target, values=target.values[rows])).why_unfit():
-        raise ValueError("the target is constant: there is nothing to explain")
+    if why := (target := replace(target, values=target.values[rows])).why_unfit():
+        raise ValueError(f"the target is {why}: there is nothing to explain")
     for j, column in enumerate(columns):
         column = replace(column, values=column.values[rows])
         if why := skipped.get(j) or column.why_unfit():
@@ -83,12 +99,12 @@ def prepare(
     return Table(x, standard, *when, labels, scales, unit, alarms + notes)
 
 
-def prepare_variables(variables: Sequence[Any]) -> Table:
+def prepare_variables(variables: Sequence[Any], **options: Any) -> Table:
     """Columns or tables that are all needed. The first column stands as the target."""
     frame = pd.concat(aligned(variables), axis=1)
     names = [str(name) for name in frame.columns]
     frame.columns = names if len(set(names)) == len(names) else range(len(names))
-    return prepare(frame.iloc[:, 1:], frame.iloc[:, 0], needed=frame.columns)
+    return prepare(frame.iloc[:, 1:], frame.iloc[:, 0], needed=frame.columns, **options)
 
 
 def warn(message: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,15 @@ class Table:
     @property
     def skipped(self) -> list[Hashable]:
         return self.names([j for j, scale in enumerate(self.scales) if not scale.spread])
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        """(response, row): the target, or the standardised indicator of each of its classes."""
+        if self.target.levels is None or len(classes := np.unique(self.y)) < 3:
+            return self.y[None]
+        indicators = self.y == classes[:, None]
+        share = indicators.mean(axis=1, keepdims=True)
+        return (indicators - share) / np.sqrt(share * (1 - share))
 
     def names(self, columns: Sequence[int]) -> list[Hashable]:
         return [self.labels[j] for j in columns]

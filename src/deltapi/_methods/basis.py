@@ -36,7 +36,9 @@ class Basis:
             for cycle in cycles
             if cycle.harmonics >= HARMONICS and np.ptp(table.axis) > 1.5 * cycle.period
         ]
-        self.scales = np.array([table.y, normalised(table.y)])
+        # Each response on the scales among which a fit may choose.
+        numeric = table.target.levels is None
+        self.responses = [np.array([y, normalised(y)] if numeric else [y]) for y in table.responses]
         self.own_past = own_past(table)
         self._scores = ndtri(np.arange(2 * self.n).clip(1) / (2 * self.n)).astype(np.float32)
         self.position = lru_cache(None)(self._position)

@@ -19,7 +19,7 @@ from deltapi._methods.basis import bent
 from deltapi._methods.sieve import Fit, cholesky
 
 CELL_ROWS = 32  # at most; at least half of it
-SIGNAL = 1.5  # the most by which a true effect may be taken to inflate the sandwich
+SIGNAL = 2.0  # the most by which a true effect may be taken to inflate the sandwich
 BEYOND_DOUBT = np.log(1e-12)  # a p-value that need not be improved on
 _PAIRS = 1_000
 _EXACT = 1e-6  # a smaller residual is rounding error

@@ -56,13 +56,14 @@ class _Selecting(BaseEstimator):
         return frame
 
     @serial_blas()
-    def _select(self, X: Any, y: Any) -> tuple[Table, list[Cycle]]:
+    def _select(self, X: Any, y: Any, classes: bool = False) -> tuple[Table, list[Cycle]]:
         """The table, and the cycles that matter."""
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True) if type(y) is np.ndarray else y
         self._checked(X, reset=True)
-        table = unsorted(prepare(X, y, needed=as_labels(self.force), by_label=False), self.season)
+        table = prepare(X, y, needed=as_labels(self.force), by_label=False, classes=classes)
+        table = unsorted(table, self.season)
         options = self.method, self.alpha, self.force, self.max_inputs, self.season
         self.selection_ = select_from(table, *options)
         self.columns_ = [table.labels.index(label) for label in self.selection_.selected]
@@ -82,7 +83,7 @@ class PartialInformationSelector(SelectorMixin, _Selecting):
     """
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._select(X, y)
+        self._select(X, y, classes=True)
         return self
 
     def transform(self, X: Any) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.sieve import Fit, Sieve, cholesky, forward
 
@@ -25,8 +26,19 @@ def held_out_residuals(sieve: Sieve, y: np.ndarray) -> np.ndarray:
     return np.concatenate(list(in_parallel(residuals, _folds(len(y)))))
 
 
-def gains(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray:
+def gains(fits: list[Fit], table: Table, order: Sequence[int]) -> np.ndarray:
     """The share of the calendar's held-out squared error that each input removes, in turn."""
+    errors = [_squared_errors(*each, order) for each in zip(fits, table.responses, strict=True)]
+    left = variances(table) @ np.array(errors)
+    return -np.diff(left) / max(left[0], 1e-300)
+
+
+def variances(table: Table) -> np.ndarray:
+    """Of the responses before they were standardised, so that classes sum to Brier's score."""
+    return np.ptp(table.responses, axis=1) ** -2.0
+
+
+def _squared_errors(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray:
     turn = np.zeros(fit.owners.shape, int)
     for place, column in enumerate(order, 1):
         turn[fit.owners == column] = place
@@ -43,8 +55,7 @@ def gains(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray:
         slopes = solve_triangular(lower.T, steps[:, None] * (np.c_[: len(steps)] <= last))
         return ((y[fold] - np.clip(slopes.T @ held, y.min(), y.max())) ** 2).sum(axis=1)
 
-    left = np.sum(list(in_parallel(squares, _folds(len(y)))), axis=0)
-    return -np.diff(left) / max(left[0], 1e-300)
+    return np.sum(list(in_parallel(squares, _folds(len(y)))), axis=0)
 
 
 def _folds(n: int) -> list[slice]:

@@ -1,25 +1,29 @@
 """Does the target depend on a candidate, given some inputs? In its mean, or in its spread.
 
-Each basis block is one small family of functions of the candidate, with its share of alpha. Blocks
-and candidates add up by Bonferroni's rule.
+Each basis block is one small family of functions of the candidate, with its share of alpha. Blocks,
+candidates and the classes of a target add up by Bonferroni's rule.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
+from deltapi._data.limits import MAX_CLASSES, check_limit
+from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.basis import Basis
 from deltapi._methods.covariance import Cells, Residual, Response
 from deltapi._methods.season import SURE_HARMONICS, Cycle
-from deltapi._methods.sieve import Fit, Regression, cycle_owner
+from deltapi._methods.sieve import Fit, Regression, cycle_owner, stretches
 
 CURVE_BLOCKS = 1, 2, 5, 12
 PRODUCT_BLOCKS = 3, 9
 SHARES = {"line": 0.1, "mean": 0.3, "product": 0.35, "spread": 0.15, "pair": 0.1}  # of alpha
+DOUBLE = 0.98  # a correlation of normal scores
+_MOST_ROWS = 2_000_000  # enough to show a PIC of 0.004
 
 
 @dataclass(frozen=True)
@@ -35,25 +39,68 @@ class Finding:
         return float(np.exp(min(self.log_p, 0)))
 
 
+def testable(table: Table) -> Table:
+    """Within the limits of the tests."""
+    if table.target.levels is not None:
+        check_limit("classes of the target", len(table.target.levels), MAX_CLASSES)
+    if table.n <= _MOST_ROWS:
+        return table
+    note = f"The tests use {_MOST_ROWS:,} rows, in stretches from all over the {table.n:,}."
+    return replace(table.rows(stretches(table.n, _MOST_ROWS)), notes=[*table.notes, note])
+
+
 class Tests:
-    """Of candidates against one fit. P-values allow for `among` candidates."""
+    """Of candidates against the fit on the `given`. P-values allow for `among` candidates."""
 
     def __init__(
         self,
-        regression: Regression,
+        regressions: list[Regression],
         given: Sequence[int],
         among: int,
         without: Collection[int] = (),
     ) -> None:
-        self.sieve, self.basis = regression.sieve, regression.sieve.basis
-        self.given = self.basis.ordered(j for j in given if j not in without)
-        self.among, self.without = among, without
-        points = [*map(self.basis.position, self.given), *self.basis.phases]
-        self.cells = Cells(np.array(points, np.float32).reshape(-1, self.basis.n))
-        self.mean = Response(regression.fit(without), self.cells)
+        basis = regressions[0].sieve.basis
+        given = basis.ordered(j for j in given if j not in without)
+        points = np.array([*map(basis.position, given), *basis.phases], np.float32)
+        cells = Cells(points.reshape(-1, basis.n))
+        self.each = [_OneResponse(one, given, among, without, cells) for one in regressions]
 
     def stages(self, columns: list[int], alpha: float = 1.0) -> Iterator[list[Finding]]:
         """The findings for each column, kind by kind, and the cheapest kind first."""
+        for found in zip(*(tests.stages(columns, alpha) for tests in self.each), strict=True):
+            yield list(map(best, zip(*found, strict=True)))
+
+    def of(self, *columns: int) -> Finding:
+        """The best finding for any of the columns by itself, however weak."""
+        return best(finding for findings in self.stages(list(columns)) for finding in findings)
+
+    def pair(self, columns: list[int]) -> Finding:
+        """The best product of two candidates' curves, or sum of two that nearly cancel."""
+        return best(tests.pair(columns) for tests in self.each)
+
+    def sum(self, columns: list[int]) -> Finding:
+        """The best linear combination of all the columns, which has no share of alpha."""
+        return best(tests.sum(columns) for tests in self.each)
+
+
+def best(findings: Iterable[Finding]) -> Finding:
+    return min(findings, key=lambda finding: (min(finding.log_p, 0), finding.strength))
+
+
+class _OneResponse:
+    def __init__(
+        self,
+        regression: Regression,
+        given: list[int],
+        among: int,
+        without: Collection[int],
+        cells: Cells,
+    ) -> None:
+        self.sieve, self.basis = regression.sieve, regression.sieve.basis
+        self.given, self.among, self.without, self.cells = given, among, without, cells
+        self.mean = Response(regression.fit(without), cells)
+
+    def stages(self, columns: list[int], alpha: float) -> Iterator[list[Finding]]:
         lines = self._test("line", self.mean, self._lines, [1], columns, alpha)
         curves = self._test("mean", self.mean, self._curves, CURVE_BLOCKS, columns, alpha)
         yield lines + curves
@@ -61,11 +108,6 @@ class Tests:
             alike = alpha, len(self.given)
             yield self._test("product", self.mean, self._products, PRODUCT_BLOCKS, columns, *alike)
         yield self._test("spread", self.spread, self._curves, CURVE_BLOCKS[:3], columns, alpha)
-
-    def of(self, column: int) -> Finding:
-        """The best finding for one column, however weak."""
-        found = [finding for findings in self.stages([column]) for finding in findings]
-        return min(found, key=lambda finding: (min(finding.log_p, 0), finding.strength))
 
     def _test(
         self,
@@ -91,8 +133,14 @@ class Tests:
             for j, (pic, log_p, strength) in zip(columns, found, strict=True)
         ]
 
+    def sum(self, columns: list[int]) -> Finding:
+        blocks = np.hstack([self._lines(columns, 1), self._curves(columns, 1)]).swapaxes(0, 1)
+        timely = not set(columns).isdisjoint([*self.basis.own_past, *self.basis.clocks])
+        found = self.mean.test(blocks.copy(), [len(columns)], lags=[0 if timely else None] * 2)
+        penalty = np.log(len(blocks) * len(self.basis.responses))
+        return best(Finding(tuple(columns), "sum", a, b + penalty, c) for a, b, c in found)
+
     def pair(self, columns: list[int]) -> Finding:
-        """The best product of two candidates' curves, or sum of two that nearly cancel."""
         residual, m = self.mean.residuals[-1], len(columns)
         curves = self.mean.plain.remove_fit(self._curves(columns, 2))
         flat = curves.reshape(2 * m, -1)
@@ -127,7 +175,18 @@ class Tests:
         curves = np.empty((len(columns), count, self.basis.n), np.float32)
         for block, column in zip(curves, columns, strict=True):  # one at a time, to spare memory
             block[:] = self.basis.curves(column)[:count]
+            if (double := self._double(block[0])) is not None:
+                same = self.basis.curves(double)[:count]
+                block -= same * (np.vecdot(block, same) / (np.vecdot(same, same) + 1e-9))[:, None]
         return curves
+
+    def _double(self, score: np.ndarray) -> int | None:
+        """A given input with nearly the candidate's ranks. The fit keeps only some of its curves,
+        and the candidate must not take the credit for the others."""
+        if not self.given:
+            return None
+        likeness = abs(self._partners[:, 0] @ score) / (score @ score)
+        return self.given[likeness.argmax()] if likeness.max() > DOUBLE else None
 
     def _products(self, columns: list[int], count: int) -> np.ndarray:
         """Three curves of each candidate, alone and times two curves of its likeliest partner."""
@@ -141,17 +200,18 @@ class Tests:
 
     @cached_property
     def _partners(self) -> np.ndarray:
-        return self._curves(self.given, 2)
+        return np.array([self.basis.curves(j)[:2].copy() for j in self.given])
 
     def _penalty(self, kind: str, tries: float) -> float:
         """Bonferroni's. With no input given, the products' share goes to the others."""
+        tries *= len(self.basis.responses)
         return float(np.log(tries * (1 - SHARES["product"] * (not self.given)) / SHARES[kind]))
 
 
-def cycles_that_matter(basis: Basis, fit: Fit, alpha: float) -> list[Cycle]:
+def cycles_that_matter(basis: Basis, fits: list[Fit], alpha: float) -> list[Cycle]:
     """Those whose first harmonic, or first four, or all, add to the rest of the fit."""
 
-    def matters(number: int) -> bool:
+    def shows(number: int, fit: Fit) -> bool:
         others = (fit.owners != cycle_owner(number)).all(axis=1)
         without = replace(fit, terms=fit.terms[others])
         residual = Residual(without, Cells(np.empty((0, basis.n))), fit.filter)
@@ -160,7 +220,10 @@ def cycles_that_matter(basis: Basis, fit: Fit, alpha: float) -> list[Cycle]:
             residual.log_p(slopes.fitted(0, size), terms, lag=0)
             for size, terms in zip(sizes, slopes.shares(sizes)[1][0], strict=True)
         )
-        return log_p <= np.log(alpha / len(sizes) / len(basis.cycles))
+        return log_p <= np.log(alpha / len(sizes) / len(basis.cycles) / len(fits))
+
+    def matters(number: int) -> bool:
+        return any(shows(number, fit) for fit in fits)
 
     return list(compress(basis.cycles, in_parallel(matters, range(len(basis.cycles)))))
 

@@ -19,7 +19,7 @@ from deltapi._methods.held_out import held_out_residuals
 from deltapi._methods.independence import cycles_that_matter
 from deltapi._methods.nonlinearity import curvature_p_value
 from deltapi._methods.season import Cycle, Season, cycles, in_words, linear_fit, with_phases
-from deltapi._methods.sieve import SAMPLE, Regression, Sieve, stretches
+from deltapi._methods.sieve import SAMPLE, Sieve, regressions, stretches
 from deltapi._methods.sorting import unsorted
 from deltapi._methods.theiler import theiler
 from deltapi._papers.linear import LinearFit
@@ -74,6 +74,8 @@ class NoiseFloor(Result):
             shape = f"No nonlinearity shows: {linear}."
         else:
             shape = f"The rows are too few to tell whether it is nonlinear, though {linear}."
+        if LEVEL / 4 < self.nonlinear_p_value < 4 * LEVEL:  # A few rows could tip it.
+            shape += f" That is a close call, at p = {self.nonlinear_p_value:.2g}."
         season = f" The season counts as an input: {in_words(self.season)}." if self.season else ""
         return f"{floor} {shape}{season}"
 
@@ -170,8 +172,7 @@ def _seasons(table: Table, offered: list[Cycle]) -> list[Cycle]:
     if not offered:
         return []
     basis = Basis(table, offered)
-    fit = Regression(Sieve(basis, table.usable), basis.scales).fit()
-    return cycles_that_matter(basis, fit, LEVEL)
+    return cycles_that_matter(basis, [regressions(basis, table.usable)[0].fit()], LEVEL)
 
 
 def _rises(trial: Sample, squares: dict[int, np.ndarray]) -> tuple[pd.Series, pd.Series]:

@@ -11,7 +11,7 @@ from deltapi._methods.covariance import BEYOND_DOUBT
 from deltapi._methods.held_out import gains
 from deltapi._methods.independence import Finding, Tests, cycles_that_matter
 from deltapi._methods.season import Season, cycles
-from deltapi._methods.sieve import SAMPLE, Regression, Sieve, stretches
+from deltapi._methods.sieve import SAMPLE, regressions, stretches
 from deltapi._papers.steps import Search, Step, exhausted
 
 ALIKE = 0.3  # columns that correlate more may stand in for each other
@@ -62,28 +62,28 @@ class Stepwise:
             if state in seen or (state == set(self.chosen) and not self._swap(defences)):
                 break
             seen.add(state)
-        fit = self.regression.fit()
-        added = gains(fit, self.basis.table.y, self.chosen)
+        fits = [regression.fit() for regression in self.fitted]
+        added = gains(fits, self.basis.table, self.chosen)
         return Search(
             pic={j: own.pic for j, (own, _) in defences.items()},
             p_value={j: own.p_value for j, (own, _) in defences.items()},
             gain=dict(zip(self.chosen, added, strict=True)),
-            season=[c.name for c in cycles_that_matter(self.basis, fit, self.alpha)],
+            season=[c.name for c in cycles_that_matter(self.basis, fits, self.alpha)],
             steps=[*self.steps, stop],
         )
 
     def _choose(self, chosen: list[int]) -> None:
         self.chosen = chosen
         self.defences = {}
-        self.regression = Regression(Sieve(self.basis, chosen), self.basis.scales)
+        self.fitted = regressions(self.basis, chosen)
 
     def _tests(self, without: list[int]) -> Tests:
         among = len(self.pool) - len(self.chosen) + len(without)
-        regression, rest = self.regression, [j for j in self.chosen if j not in without]
+        fitted, rest = self.fitted, [j for j in self.chosen if j not in without]
         # Without the target's past, terms must be chosen under a filter, or they take its place.
-        if regression.sieve.own_past and not regression.sieve.own_past & set(rest):
-            regression = Regression(Sieve(self.basis, rest), self.basis.scales)
-        return Tests(regression, self.chosen, among, without)
+        if (own_past := fitted[0].sieve.own_past) and own_past.isdisjoint(rest):
+            fitted = regressions(self.basis, rest)
+        return Tests(fitted, self.chosen, among, without)
 
     def _forward(self) -> Step | None:
         """Add the strongest candidates that pass, or say why there is none."""

@@ -1,7 +1,7 @@
 """Stepwise selection of inputs: the public call and its result."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,16 +13,15 @@ from deltapi._data.limits import check_count
 from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, serial_blas
+from deltapi._methods.independence import testable
 from deltapi._methods.search import calibrated
 from deltapi._methods.season import Season, in_words
-from deltapi._methods.sieve import stretches
 from deltapi._methods.sorting import unsorted
 from deltapi._papers import stepwise
 from deltapi._papers.steps import Search
 from deltapi._papers.weights import weigh
 from deltapi._results import Result
 
-_MOST_ROWS = 2_000_000  # enough to show a PIC of 0.004
 _NEARLY_ALL = 0.95
 _STRETCHES, _STRETCHES_KEPT = 20, 15
 
@@ -35,9 +34,7 @@ class Selection(Result):
     weights: pd.Series  # partial weights of the selected inputs; they sum to 1
     pic: pd.Series
     p_values: pd.Series  # of each selected input given the others; calibrated method only
-    gains: (
-        pd.Series
-    )  # the share of the variance about season and trend that each adds out of sample
+    gains: pd.Series  # what each adds out of sample, of the variance about season and trend
     season: list[str]  # the cycles that matter beside the selected inputs
     steps: pd.DataFrame  # one row for each decision
     frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
@@ -91,7 +88,8 @@ def select(
 ) -> Selection:
     """Choose the columns of X that y depends on, one at a time. The answer may be none.
 
-    The p-values allow for every candidate, but not for the choice of the other selected inputs.
+    y holds numbers, or class labels as text, categories or booleans. The p-values allow for every
+    candidate, but not for the choice of the other selected inputs.
 
     Args:
         method: "calibrated" tests each step for any dependence in mean or spread. "paper" adds
@@ -106,7 +104,7 @@ def select(
         resamples: repeat the search this often on three quarters of the record, for `.frequency`.
         seed: draws the resamples. Nothing else is random.
     """
-    table = unsorted(prepare(X, y, needed=as_labels(force)), season)
+    table = unsorted(prepare(X, y, needed=as_labels(force), classes=True), season)
     return select_from(table, method, alpha, force, max_inputs, season, resamples, seed)
 
 
@@ -128,6 +126,8 @@ def select_from(
     }
     if method not in methods:
         raise ValueError(f"method must be one of {list(methods)}, not {method!r}")
+    if method != "calibrated" and len(table.responses) > 1:
+        raise ValueError(f"method={method!r} needs a numeric target, or one of two classes")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must lie between 0 and 1, not {alpha}")
     check_count("max_inputs", max_inputs, 0)
@@ -137,10 +137,7 @@ def select_from(
     if len(forced) > cap:
         raise ValueError(f"{len(forced)} inputs are forced, but max_inputs is {cap}")
 
-    if method == "calibrated" and table.n > _MOST_ROWS:
-        note = f"The tests use {_MOST_ROWS:,} rows, in stretches from all over the {table.n:,}."
-        table = replace(table.rows(stretches(table.n, _MOST_ROWS)), notes=[*table.notes, note])
-
+    table = testable(table) if method == "calibrated" else table
     run = partial(methods[method], forced=forced, cap=cap)
     search = run(table)
     columns, names = list(search.pic), table.names(list(search.pic))

@@ -15,6 +15,7 @@ from deltapi._papers.linear import design
 
 PRODUCTS = 120  # of two curves, in the dictionary
 LEAST_T_SQUARED = 5.0  # for a term to enter
+FEW_ROWS = 150  # double that bar: lucky terms would soak up what the candidates have to show
 ROUNDS = 4  # at most, of fitting and filtering in turn
 SAMPLE = 16_000  # rows on which the terms are chosen
 TREND = -1  # the owner of the line in time. Cycles are -2, -3, …, and inputs count from 0
@@ -101,7 +102,7 @@ class Sieve:
         first = np.flatnonzero((place < depth) & (owner != _NOBODY))
         a, b = np.nonzero(np.triu(owner[first, None] != owner[first]))
         if len(a) > PRODUCTS:
-            residual = self.core_residuals(self.basis.scales[1:, self.rows])[0]
+            residual = self.core_residuals(self.basis.responses[0][-1:, self.rows])[0]
             white = self.filter(residual, self.run)
             residual = (white(residual) if white else residual).astype(np.float32)
             values = self.sample[first] - self.sample[first].mean(axis=1, keepdims=True)
@@ -154,6 +155,12 @@ class Regression:
         return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white)
 
 
+def regressions(basis: Basis, given: Sequence[int]) -> list[Regression]:
+    """One for each response, on one sieve."""
+    sieve = Sieve(basis, given)
+    return [Regression(sieve, scales) for scales in basis.responses]
+
+
 def forward(
     gram: np.ndarray,
     cross: np.ndarray,
@@ -164,7 +171,8 @@ def forward(
 ) -> tuple[float, np.ndarray, np.ndarray]:
     """Forward regression on n rows: its generalised cross-validation error, terms and slopes."""
     chosen, slopes = np.empty(min(len(cross), n // 3), np.int64), np.zeros(len(cross))
-    count = regression.forward(gram, cross, total, forced, allowed, LEAST_T_SQUARED, n, chosen)
+    least = LEAST_T_SQUARED * (1 + FEW_ROWS / n)
+    count = regression.forward(gram, cross, total, forced, allowed, least, n, chosen)
     chosen = chosen[:count]
     slopes[chosen] = _solve(gram[np.ix_(chosen, chosen)], cross[chosen])
     return (total - slopes @ cross) / (n - count) ** 2, chosen, slopes

@@ -1,6 +1,7 @@
 """Columns that tell the season, for models that will not be told the date."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,13 @@ def stand_ins(table: Table, chosen: list[int], seasons: Sequence[Cycle], cap: in
     """By forward regression of the target's seasonal part on curves of the other columns."""
     if not seasons:
         return []
-    table = table.rows(stretches(table.n))
+    table, kept = table.rows(stretches(table.n)), list(chosen)
+    for response in table.responses:
+        kept = _extended(replace(table, y=response), kept, seasons, cap)
+    return kept[len(chosen) :]
+
+
+def _extended(table: Table, chosen: list[int], seasons: Sequence[Cycle], cap: int) -> list[int]:
     basis, fit, kept = Basis(table), LinearFit(table), list(chosen)
     cycle = seasonal_slopes(table.columns(chosen), seasons) @ harmonics(seasons, table.axis)
 
@@ -32,4 +39,4 @@ def stand_ins(table: Table, chosen: list[int], seasons: Sequence[Cycle], cap: in
             break
         kept.append(rest[np.argmax(gains)])
         fit.add_terms(terms(kept[-1]))
-    return kept[len(chosen) :]
+    return kept

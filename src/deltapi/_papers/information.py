@@ -6,12 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from deltapi._data.containers import as_frame
 from deltapi._data.limits import check_limit
-from deltapi._data.prepare import prepare_variables
 from deltapi._data.table import Table
 from deltapi._kernels.density import kernel_sums
-from deltapi._kernels.threads import in_parallel, pieces, serial_blas
+from deltapi._kernels.threads import in_parallel, pieces
 
 MAX_ROWS = 100_000  # the estimate costs N²
 _MARGINAL_FLOOR = 1e-5
@@ -87,32 +85,6 @@ def _widening(values: np.ndarray) -> np.ndarray:
         start + margin
     )
     return np.clip(1.2 - np.maximum(inside, 0) / n, 1 / 3.5, 3.5)
-
-
-@serial_blas()
-def mutual_information(*variables: Any) -> float:
-    """The information, in nats, shared by two or more variables (eq. 2).
-
-    Each argument is a column or a table of columns. The denominator is the product of every
-    single column's density. The estimate can fall slightly below zero.
-    """
-    if sum(as_frame(variable).shape[1] for variable in variables) < 2:
-        raise ValueError("mutual information needs at least two variables")
-    table = prepare_variables(variables)
-    return float(Information(table).mutual([[-1, *table.usable]])[0])
-
-
-@serial_blas()
-def partial_information(y: Any, candidate: Any, *, given: Any = None) -> float:
-    """What `candidate` tells about y beyond the columns in `given`, in nats (eq. 4).
-
-    Near zero, and possibly below it, for a candidate that is unrelated or redundant.
-    """
-    for name, column in (("y", y), ("candidate", candidate)):
-        if as_frame(column).shape[1] != 1:
-            raise ValueError(f"{name} must be one column")
-    table = prepare_variables([y, candidate] if given is None else [y, candidate, given])
-    return float(Information(table).partial([0], range(1, len(table.x)))[0])
 
 
 def informational_correlation(nats: Any) -> Any:

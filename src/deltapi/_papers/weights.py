@@ -61,9 +61,10 @@ def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
         others = [j for j in table.usable if j != column]
         if not others or column not in table.usable:
             return float(column in table.usable)
-        values = np.array([table.y, table.x[column]])
+        values = np.vstack([table.responses, table.x[column]])
         fitted = _rank_weighted(tree.build(table.x[others]), table.x[others], values, k, own=True)
-        return float(np.mean((values - fitted).std(axis=1) / np.maximum(values.std(axis=1), 1e-12)))
+        left = (values - fitted).std(axis=1) / np.maximum(values.std(axis=1), 1e-12)
+        return float(left[:-1].mean() + left[-1]) / 2
 
     weights = np.multiply(pic, list(in_parallel(unexplained, range(len(table.x)))))
     return weights / weights.sum() if weights.any() else np.ones(len(weights)) / len(weights)
