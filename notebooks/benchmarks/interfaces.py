@@ -64,9 +64,12 @@ def calls(X, y):
         "select": lambda: deltapi.select(X, y),
         "select, linear": lambda: deltapi.select(X, y, method="linear"),
         "select, paper": lambda: deltapi.select(X[some], y[some], method="paper"),
-        "mutual_information": lambda: deltapi.mutual_information(inputs[some], y[some]),
+        "mutual_information": lambda: deltapi.mutual_information(inputs, y),
         "partial_information": lambda: deltapi.partial_information(
-            y[some], inputs.iloc[some, 0], given=inputs.iloc[some, 1:]
+            y, inputs.iloc[:, 0], given=inputs.iloc[:, 1:]
+        ),
+        "independence_test": lambda: deltapi.independence_test(
+            y, inputs.iloc[:, :2], given=inputs.iloc[:, 2:]
         ),
         "partial_weights": lambda: deltapi.partial_weights(inputs, y, model.selection_.pic),
         "delta_test": lambda: deltapi.delta_test(inputs, y),

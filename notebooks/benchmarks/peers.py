@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 from _timing import machine, seconds, table
 from scipy.spatial import cKDTree
+from sklearn.feature_selection import mutual_info_regression
 from tigramite.independence_tests.cmiknn import CMIknn
 
 import deltapi
@@ -27,7 +28,7 @@ from deltapi import compendium, systems
 
 compendium.use_style()
 times = {}
-print(machine("scipy", "tigramite", "ennemi"))
+print(machine("scipy", "scikit-learn", "tigramite", "ennemi"))
 
 
 def tar2(n, lags):
@@ -100,6 +101,19 @@ ours, theirs = seconds(lambda: deltapi.noise_floor(X, y)), seconds(lambda: gamma
 times["noise floor"] = len(y), "Gamma test on cKDTree", ours, theirs, 1
 
 # %% [markdown]
+# ## Information
+#
+# All three use Kraskov's estimate. On so long a table ours takes its mean over a sample of rows.
+
+# %%
+ours = seconds(lambda: deltapi.mutual_information(y, X[:, 0]))
+theirs = seconds(lambda: mutual_info_regression(X[:, :1], y, n_jobs=-1))
+times["information"] = len(y), "mutual_info_regression", ours, theirs, 4
+ours = seconds(lambda: deltapi.partial_information(y, X[:, 0], given=X[:, 1:3]))
+theirs = seconds(lambda: ennemi.estimate_mi(y, X[:, 0], cond=X[:, 1:3]))
+times["information, given two"] = len(y), "ennemi", ours, theirs, 4
+
+# %% [markdown]
 # ## Ratios
 
 # %%
@@ -110,7 +124,7 @@ result["verdict"] = np.where(result.ratio >= result.target, "met", "MISSED")
 compendium.save_table("ratios", result.round(3))
 
 # %%
-figure, ax = plt.subplots(figsize=(7.5, 4))
+figure, ax = plt.subplots(figsize=(7.5, 5))
 labels = [f"{job}\nbeside {peer}" for job, peer in result.peer.items()]
 bars = ax.barh(labels, result.ratio, height=0.6, label="measured")
 ax.bar_label(bars, [f"{ratio:.3g}×" for ratio in result.ratio], padding=6)

@@ -51,6 +51,7 @@ jobs = {
     "delta_test, 4 inputs": (4, "", "deltapi.delta_test(X, y)"),
     "select, 15 candidates": (15, "", "deltapi.select(X, y)"),
     "noise_floor, 4 inputs": (4, "", "deltapi.noise_floor(X, y)"),
+    "mutual_information": (4, "", "deltapi.mutual_information(y, X[:, 0])"),
     "fit, 15 candidates": (15, "", FIT),
     "predict, every row": (15, FIT, "model.predict(X)"),
 }
@@ -67,7 +68,7 @@ compendium.save_table("rows", growth.round(2))
 
 # %%
 figure, ax = plt.subplots()
-for (job, row), marker in zip(growth.iterrows(), "osD^v", strict=True):
+for (job, row), marker in zip(growth.iterrows(), "osDP^v", strict=True):
     ax.plot([n // 10, n], row[["short (s)", "long (s)"]], marker=marker, label=job)
 ax.set(xscale="log", yscale="log", xlabel="rows", ylabel="seconds")
 figure.legend(loc="outside right center")
@@ -129,8 +130,9 @@ KERNELS = f"""
 import deltapi
 from _timing import seconds, table
 X, y = table({pair_rows}, 4)
+few = X[::4, :3]
 print(1e9 * seconds(lambda: deltapi.delta_test(X, y, exact=True), 3) / (len(y) ** 2 / 2))
-print(1e9 * seconds(lambda: deltapi.mutual_information(X[::4, :3])) / len(y[::4]) ** 2)
+print(1e9 * seconds(lambda: deltapi.mutual_information(few, method="paper")) / len(few) ** 2)
 """
 builds = {"this CPU": {}}
 if platform.machine() in ("x86_64", "AMD64"):

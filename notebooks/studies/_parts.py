@@ -100,7 +100,7 @@ def copy_of_the_past(rng):
 
 def walk_ahead(rng):
     """a short random walk on its own lags"""
-    return selects(*deltapi.embed(rng.standard_normal(100).cumsum(), lags=3), ["x[t-1]"])
+    return selects(*deltapi.embed(rng.standard_normal(60).cumsum(), lags=3), ["x[t-1]"])
 
 
 def trending_walk(rng):
@@ -150,6 +150,18 @@ def sum_as_decoy(rng):
     X = rng.standard_normal((500, 5))
     X[:, 2] = X[:, 0] + X[:, 1] + 0.5 * X[:, 2]
     return selects(X, X[:, 0] + X[:, 1] + 0.3 * rng.standard_normal(500), [0, 1])
+
+
+def few_rows(rng):
+    """six inputs among 50 rows"""
+    X = rng.standard_normal((50, 10))
+    return selects(X, X[:, :6] @ [32, 16, 8, 4, 2.5, 1.5] + rng.standard_normal(50), range(6))
+
+
+def trending_driver(rng):
+    """a driver's wobbles about a steep trend"""
+    wobbles = rng.standard_normal((300, 6))
+    return selects(np.c_[:300] + wobbles, 0.5 * wobbles[:, 3] + rng.standard_normal(300), [3])
 
 
 def sorted_by_target(rng):
@@ -270,9 +282,11 @@ SELECT = {
     "robustified residuals": (off("covariance.bent", lambda values: values), spikes),
     "the target's scale": (off("basis.normalised", lambda y: y), multiplied),
     "products in the fit": (off("sieve.PRODUCTS", 0), product_and_copies),
+    "a higher bar for few rows": (off("sieve.FEW_ROWS", 0), few_rows),
     "cells": (_then(covariance.Cells, _no_cells), shared_cycle),
     "the bound on misfit": (off("covariance.Cells.misfit", lambda *_: 0), system("Ikeda")),
-    "the line block": (no_share("line"), trending_walk),
+    "the line block": (no_share("line"), trending_driver),
+    "curves shared with an input": (off("independence.DOUBLE", 9), trending_walk),
     "the curve blocks": (no_share("mean"), ripple),
     "the product blocks": (no_share("product"), modulated),
     "the spread blocks": (no_share("spread"), system("spread only")),

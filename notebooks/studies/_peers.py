@@ -1,9 +1,15 @@
 """The methods that the accuracy studies compare with, and the rule that judges a target."""
 
+from contextlib import redirect_stdout, suppress
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.feature_selection import SequentialFeatureSelector
+from sklearn.feature_selection import (
+    SequentialFeatureSelector,
+    mutual_info_classif,
+    mutual_info_regression,
+)
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor, NearestNeighbors
@@ -133,3 +139,43 @@ def dimensions(series, delay, most):
         few = np.flatnonzero(shares["f3"] < level)
         found[f"FNN under {level:.0%}"] = few[0] + 1 if len(few) else 0
     return found | {"Cao": estimate(series, method="afnn", **options)[0]}
+
+
+def _is_discrete(values):
+    return values.ndim == 1 and values.dtype.kind not in "f"
+
+
+def _coded(values):
+    return pd.factorize(values)[0] if values.dtype.kind in "UO" else values
+
+
+def information(y, x, z=None):
+    """Each peer's estimate in nats, told which variables are discrete; NaN if it refuses them."""
+    ennemi, measure = require("ennemi", "peers"), require("infomeasure", "peers")
+    discrete = [_is_discrete(each) for each in (y, x, z) if each is not None]
+    y, x = _coded(y), _coded(x)
+    found = dict.fromkeys(["scikit-learn", "ennemi"], np.nan)
+    if y.ndim == x.ndim == 1:
+        if z is None:
+            estimate = mutual_info_classif if discrete[0] else mutual_info_regression
+            options = {"discrete_features": discrete[1], "random_state": 0}
+            found["scikit-learn"] = estimate(x[:, None], y, **options).item()
+        with suppress(ValueError):  # It has no estimate for two discrete ones given a continuous.
+            kinds = {"discrete_y": discrete[0], "discrete_x": discrete[1]}
+            found["ennemi"] = ennemi.estimate_mi(y, x, cond=z, max_threads=1, **kinds).item()
+    options = {"approach": "discrete"} if all(discrete) else {"approach": "ksg", "normalize": True}
+    options |= {} if z is None else {"cond": z}
+    return found | {"infomeasure": float(measure.mutual_information(y, x, **options))}
+
+
+def granger(y, x, lags):
+    """The p-value of statsmodels' F-test that so many lags of x add to those of y."""
+    test = require("statsmodels.tsa.stattools", "peers").grangercausalitytests
+    with redirect_stdout(None):
+        return test(np.column_stack([y, x]), [lags])[lags][0]["ssr_ftest"][1]
+
+
+def cmiknn_statistic(y, candidates, given):
+    test = require("tigramite.independence_tests.cmiknn", "peers").CMIknn(workers=1)
+    roles = np.repeat([0, 1, 2], [candidates.shape[1], 1, given.shape[1]])
+    return test.get_dependence_measure(np.column_stack([candidates, y, given]).T, roles)

@@ -7,7 +7,7 @@
 # its place fails them.
 
 # %% tags=["parameters"]
-seed = 5203
+seed = 6307
 draws = 50  # of each part's own problem, with the part and without
 field_draws = 5  # of each problem of the field trial, without each part of `select`
 every = 1  # take every so many of those problems
@@ -47,7 +47,7 @@ table.insert(0, "problem", [_parts.PARTS[part][1].__doc__.strip() for part in ta
 compendium.save_table("parts", table, atol=5)
 
 # %%
-figure, panels = plt.subplots(2, 1, figsize=(7, 9), height_ratios=[22, 10], sharex=True)
+figure, panels = plt.subplots(2, 1, figsize=(7, 9), height_ratios=[24, 10], sharex=True)
 calls = {"select": _parts.SELECT, "noise_floor": _parts.FLOOR}
 for ax, (call, parts) in zip(panels, calls.items(), strict=True):
     some, at = table.loc[list(parts)], np.arange(len(parts))

@@ -12,7 +12,7 @@
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
-seed = 5203
+seed = 6307
 draws = 100  # of each problem
 peer_draws = 10  # of each problem, beside the peers
 noise_draws = 50  # of each river and law

@@ -1,0 +1,3 @@
+workers: 1
+draws: 2
+peers: false
