@@ -148,3 +148,8 @@ def test_a_shared_function_that_the_fit_misses_is_not_information():
     z, noise = np.random.default_rng(0).standard_normal((2, 2, 1000))
     y, x = np.sin(z.prod(axis=0)) + 0.3 * noise
     assert deltapi.partial_information(y, x, given=z.T) < 0.07
+
+
+@pytest.mark.parametrize(("family", "n"), [("normal, ρ = 0", 30), ("normal, ρ = 0.99", 150)])
+def test_few_rows_are_not_read_high(family, n):
+    assert np.mean([information(family, s, n) for s in range(50)]) < FAMILIES[family][0] + 0.1

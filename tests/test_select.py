@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 import deltapi
 from deltapi import systems
+from deltapi._methods import search
 
 
 def hits(make, seeds=range(100, 105), **options):
@@ -209,3 +210,17 @@ def test_a_memory_beyond_the_candidates_lets_no_lag_in():
     shocks = np.random.default_rng(0).standard_normal((40, 700))
     series = lfilter([1], [1, *[0] * 11, -0.8], shocks)[:, 200:]
     assert sum(bool(deltapi.select(*deltapi.embed(x, lags=3)).selected) for x in series) <= 2
+
+
+def test_a_search_that_never_settles_still_ends(monkeypatch):
+    rounds = []
+
+    def prune(self):
+        rounds.append(list(self.chosen))
+        self._choose([len(rounds)])
+        return {j: self._defend(j) for j in self.chosen}
+
+    monkeypatch.setattr(search.Stepwise, "_backward", prune)
+    X = np.random.default_rng(0).standard_normal((200, 20))
+    assert "circle" in deltapi.select(X, X[:, 0] + X[:, 19]).reason
+    assert len(rounds) == search.MOST_PRUNINGS

@@ -153,9 +153,9 @@ def sum_as_decoy(rng):
 
 
 def few_rows(rng):
-    """six inputs among 50 rows"""
-    X = rng.standard_normal((50, 10))
-    return selects(X, X[:, :6] @ [32, 16, 8, 4, 2.5, 1.5] + rng.standard_normal(50), range(6))
+    """six inputs in 60 rows"""
+    X = rng.standard_normal((60, 10))
+    return selects(X, X[:, :6] @ [32, 16, 8, 4, 2, 1] + rng.standard_normal(60), range(6))
 
 
 def trending_driver(rng):

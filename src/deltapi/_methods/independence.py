@@ -107,7 +107,8 @@ class _OneResponse:
         if self.given:
             alike = alpha, len(self.given)
             yield self._test("product", self.mean, self._products, PRODUCT_BLOCKS, columns, *alike)
-        yield self._test("spread", self.spread, self._curves, CURVE_BLOCKS[:3], columns, alpha)
+        if self.basis.table.target.levels is None:  # A class's spread follows from its mean.
+            yield self._test("spread", self.spread, self._curves, CURVE_BLOCKS[:3], columns, alpha)
 
     def _test(
         self,

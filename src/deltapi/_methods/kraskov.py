@@ -14,6 +14,7 @@ from deltapi._kernels.threads import in_parallel, pieces
 
 FEW = 4  # neighbours; the estimate is made with so many, and with four times as many
 CLEAR = 3.0  # standard errors: a gap between the two starts to count here, and fully at twice it
+WIDEST = 0.1  # nats of that gap, beyond which it no longer grows as a root
 
 
 def kraskov(
@@ -26,7 +27,7 @@ def kraskov(
     others = len(time) - np.diff(spans)[:, 0]
     if others.min() < 4:
         raise ValueError(f"too few rows: excluding {window} steps leaves no neighbours")
-    k = int(np.clip(others.min() // 16, 1, FEW))
+    k = int(np.clip(others.min() // 4, 1, FEW))
     spaces = [np.vstack(parts) for parts in [(x, y, z), (x, z), (y, z), (z,)][: 3 + bool(len(z))]]
     trees = list(in_parallel(tree.build, spaces))
     times, place = time[trees[0].rows], np.empty(len(time), int)
@@ -51,4 +52,4 @@ def kraskov(
     few, many = np.hstack(list(in_parallel(terms, pieces(len(rows), 1024))))
     # At a sharp edge of the density the bias grows as √k. Where that shows, extrapolate to k = 0.
     gap, error = np.mean(few - many), np.std(few - many) / len(rows) ** 0.5 + 1e-12
-    return float(few.mean() + gap * np.clip(gap / (CLEAR * error) - 1, 0, 1))
+    return float(few.mean() + min(gap, WIDEST) * np.clip(gap / (CLEAR * error) - 1, 0, 1))

@@ -17,6 +17,7 @@ from deltapi._papers.steps import Search, Step, exhausted
 ALIKE = 0.3  # columns that correlate more may stand in for each other
 CLOSE = 0.7  # a PIC that is this share of the best one is a contender
 RIVALS = 6
+MOST_PRUNINGS = 4  # among very redundant columns, adding and removing need never settle
 _WHY = {"spread": "changes the spread", "pair": "acts together with the other input of this pair"}
 
 Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the best in its place
@@ -53,13 +54,16 @@ class Stepwise:
         for column in self.forced[len(self.chosen) :]:
             self._add([self._tests([]).of(column)], "forced")
         seen: set[frozenset[int]] = set()
+        prunings = 0
         while True:
             while (stop := self._forward()) is None:
                 pass
             state, defences = frozenset(self.chosen), self._backward()
-            if state in seen:
+            prunings += (pruned := state != set(self.chosen))
+            if state in seen or prunings == MOST_PRUNINGS:
                 stop = Step("stopped", why="further changes lead in a circle of equally good sets")
-            if state in seen or (state == set(self.chosen) and not self._swap(defences)):
+                break
+            if not pruned and not self._swap(defences):
                 break
             seen.add(state)
         fits = [regression.fit() for regression in self.fitted]
