@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import deltapi
-from deltapi import PartialInformationSelector, PartialWeightRegressor, embed
+from deltapi import PartialInformationSelector, PartialWeightRegressor, compendium, embed
 
 pytestmark = pytest.mark.filterwarnings("ignore:skipped", "ignore:dropped")
 QUICK = settings(max_examples=4, deadline=None, derandomize=True, database=None)
@@ -354,3 +354,11 @@ def test_force_takes_numpy_integers():
     X, y = table()
     for force in (np.int64(2), np.array([2]), [np.uint8(2)]):
         assert deltapi.select(X.to_numpy(), y, force=force).selected[0] == 2
+
+
+def test_dry_days_at_equal_mean_temperatures_are_not_copies():
+    hourly = compendium.observed("schwingbach", index_col=0, parse_dates=True)
+    warmth = hourly.temperature.resample("D").mean().to_numpy()
+    for seed in range(10):
+        rain = np.maximum(np.random.default_rng(seed).standard_normal(len(warmth)) - 0.5, 0)
+        assert deltapi.noise_floor(warmth, rain).rows == len(rain)

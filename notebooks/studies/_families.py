@@ -121,7 +121,8 @@ def _student(dof, d):
 
 def student(dof, d):
     def draw(rng, n):
-        return tuple(rng.standard_normal((2, n, d)) / np.sqrt(rng.chisquare(dof, (n, 1)) / dof))
+        both = rng.standard_normal((2, n, d)) / np.sqrt(rng.chisquare(dof, (n, 1)) / dof)
+        return tuple(both.squeeze())
 
     family(f"Student, {dof} degrees, {d} × {d}", _student(dof, d))(draw)
 

@@ -90,23 +90,27 @@ def verdicts(targets):
     return pd.DataFrame(columns).rename_axis("what")
 
 
-def pcmci(X, y, anomalies=False):
+def anomalies(series):
+    """Less four harmonics of the year, and of the day where the rows are closer than that."""
+    days = ((series.index - series.index[0]) / pd.Timedelta(days=1)).to_numpy()
+    periods = [365.2425] if np.diff(days).min() >= 1 else [365.2425, 1]
+    turns = np.vstack([np.exp(2j * np.pi * np.c_[:5] * days / period) for period in periods])
+    waves, known = np.vstack([turns.real, turns.imag]).T, series.y.notna().to_numpy()
+    return series - waves @ np.linalg.lstsq(waves[known], series[known], rcond=1e-6)[0]
+
+
+def pcmci(X, y, raw=True):
     """tigramite's PCMCI with ParCorr: the candidates linked to y at 0.01 over their number.
 
     It takes series, so they are rebuilt from lag 0. The target's own past is always allowed for,
-    but counts only where it is a candidate. `anomalies` removes the calendar's cycles first.
+    but counts only where it is a candidate. Unless `raw`, it gets the `anomalies`.
     """
     frames = require("tigramite.data_processing", "peers")
     test = require("tigramite.independence_tests.parcorr", "peers").ParCorr()
     series = pd.DataFrame({"P": X["P[t]"], "T": X["T[t]"], "y": y})
     step = series.index.to_series().diff().min()
     series = series.asfreq("MS" if step.days > 27 else step)
-    if anomalies:
-        days = (series.index - series.index[0]) / pd.Timedelta(days=1)
-        periods = [365.2425] if step.days else [365.2425, 1]
-        turns = np.vstack([np.exp(2j * np.pi * np.c_[:5] * days.to_numpy() / p) for p in periods])
-        waves, known = np.vstack([turns.real, turns.imag]).T, series.y.notna().to_numpy()
-        series -= waves @ np.linalg.lstsq(waves[known], series[known], rcond=1e-6)[0]
+    series = series if raw else anomalies(series)
     data = frames.DataFrame(series.fillna(1e9).to_numpy(), missing_flag=1e9)
     search = require("tigramite.pcmci", "peers").PCMCI(data, test)
     p = search.run_pcmci(tau_min=0, tau_max=4)["p_matrix"][:, 2]
@@ -163,9 +167,11 @@ def information(y, x, z=None):
         with suppress(ValueError):  # It has no estimate for two discrete ones given a continuous.
             kinds = {"discrete_y": discrete[0], "discrete_x": discrete[1]}
             found["ennemi"] = ennemi.estimate_mi(y, x, cond=z, max_threads=1, **kinds).item()
-    options = {"approach": "discrete"} if all(discrete) else {"approach": "ksg", "normalize": True}
-    options |= {} if z is None else {"cond": z}
-    return found | {"infomeasure": float(measure.mutual_information(y, x, **options))}
+    approach = "discrete" if all(discrete) else "ksg"
+    if approach == "ksg":  # It leaves scaling to the caller.
+        y, x, z = (each if each is None else each / each.std(axis=0) for each in (y, x, z))
+    given = {} if z is None else {"cond": z}
+    return found | {"infomeasure": measure.mutual_information(y, x, approach=approach, **given)}
 
 
 def granger(y, x, lags):

@@ -61,7 +61,7 @@ methods = {
     "deltapi": lambda X, y: deltapi.select(X, y).selected,
     "paper": lambda X, y: deltapi.select(X, y, method="paper").selected,
     "PCMCI": _peers.pcmci,
-    "PCMCI,\nanomalies": lambda X, y: _peers.pcmci(X, y, anomalies=True),
+    "PCMCI,\nanomalies": lambda X, y: _peers.pcmci(X, y, raw=False),
     "Boruta": _peers.boruta,
 }
 
@@ -84,6 +84,8 @@ compendium.save_table("selection", ours, atol=2.5).round(1)
 # - **paper**: Sharma and Mehrotra's search, `method="paper"`.
 # - **PCMCI**: tigramite's, with partial correlation, at 0.01 shared among the candidates. It runs
 #   on the raw values, and on the anomalies from four harmonics of the year (and of the day).
+#   It always conditions on the target's own past, which can bring in further lags of a true driver.
+#   They count as false here, though they answer the question that PCMCI asks.
 # - **Boruta**: around a random forest. It seeks every input that predicts, so it is meant to keep
 #   stand-ins, and this measure is hard on it.
 

@@ -75,11 +75,15 @@ compendium.save_table("level", level, atol=2.5).round(1)
 #
 # The target is the logarithm of a river's flow, given its last three values. The candidates are
 # three lags of rain `P` or temperature `T`. The peers are statsmodels' Granger test and tigramite's
-# CMIknn statistic. So that no method gains by being too bold, each gets the threshold that it
+# CMIknn statistic, both on anomalies from the season. The first link is simulated, and is what
+# Granger's test is made for.
+#
+# So that no method gains by being too bold, each gets the threshold that it
 # passes in 5% of the same draws without the link.
 
 # %%
 links = {  # the candidate, and the target from the flow Z and that candidate's standardised values
+    "a line, all Gaussian": ("noise", lambda Z, x: Z + 0.1 * x.shift(1)),
     "a line in P": ("P", lambda Z, x: Z + 0.015 * x.shift(1)),
     "three weak lags of P": ("P", lambda Z, x: Z + 0.015 * x.shift(1).rolling(3).sum()),
     "rain or none": ("P", lambda Z, x: Z + 0.03 * (x.shift(1) > x.min())),
@@ -96,14 +100,18 @@ def evidence(link, on, seed):
     weather, river = rng.choice(2, 2)
     flow = list(records["rivers"].values())[river].Q
     table = _field.elsewhen(records["weather"][weather], flow, rng, years)
-    Z, x = _field.unit(_field.log(table.Z)), _field.unit(table[name])
+    Z, x = _field.unit(_field.log(table.Z)), _field.unit(table.get(name, table.P))
+    if name == "noise":
+        Z, x = (pd.Series(rng.standard_normal(len(Z)), Z.index) for _ in range(2))
     table = pd.DataFrame({"y": law(Z, x) if on else Z, "x": x}).dropna()
     X, y = deltapi.embed(table, target="y", lags=3)
     candidates, given = X.filter(like="x"), X.filter(like="y")
     found = {"deltapi": deltapi.independence_test(y, candidates, given=given).p_value}
     if peers:
+        table = _peers.anomalies(table)
+        X, y = deltapi.embed(table, target="y", lags=3)
         found["Granger"] = _peers.granger(table.y, table.x, 3)
-        found["CMIknn"] = -_peers.cmiknn_statistic(y, candidates, given)
+        found["CMIknn"] = -_peers.cmiknn_statistic(y, X.filter(like="x"), X.filter(like="y"))
     return found
 
 

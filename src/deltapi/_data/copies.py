@@ -33,6 +33,7 @@ def originals(x: list[np.ndarray], y: np.ndarray) -> np.ndarray:
         if (counts[alone] > 1).sum() < 5:
             return everything
         gaps = np.diff(np.unique(column))
+        gaps = gaps[gaps >= 1e-9 * gaps.max(initial=0)]  # Means of rounded values nearly tie.
         if np.median(gaps) < _FINE * gaps.min():
             alone &= ~pd.Index(inputs[first] - _hash(column[first], j)).duplicated(keep=False)
     if alone.any():  # a row far commoner than the rest is a state of the system, like a dry day
