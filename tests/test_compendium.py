@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from deltapi import _style, compendium
 from deltapi._cli import main
-from deltapi.compendium import execute, pages, reproduce, results, runs, scorecard
+from deltapi.compendium import execute, pages, pairs, reproduce, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 TOY = """\
@@ -142,9 +142,9 @@ def test_a_wrong_map_constant_is_red(tmp_path):
     ("old", "new"), [("slope = 2", "slope = 3"), ('"parameters"', '"other"'), ("# %%\n", "")]
 )
 def test_a_drifted_pair_is_red(toy, old, new):
-    assert not runs.drifted(toy)
+    assert not pairs.drifted(toy)
     toy.script.write_text(TOY.replace(old, new))
-    assert runs.drifted(toy)
+    assert pairs.drifted(toy)
 
 
 def test_an_edited_table_is_red(toy, accepted):
@@ -391,7 +391,7 @@ def test_an_edited_output_or_code_is_red_and_new_prose_is_not(toy):
     updated = execute.read(toy.ipynb)
     assert updated.cells[0].source.startswith("It ends at 2.0<!--")
     assert updated.cells[2].outputs == stored.cells[1].outputs
-    assert not (execute.tampered(updated) or runs.drifted(toy) or execute.edited(toy.ipynb))
+    assert not (execute.tampered(updated) or pairs.drifted(toy) or execute.edited(toy.ipynb))
 
 
 @pytest.mark.parametrize(

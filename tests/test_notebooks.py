@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 import pytest
 
-from deltapi.compendium import execute, pages, results, runs, scorecard
+from deltapi.compendium import execute, pages, pairs, results, runs, scorecard
 from deltapi.compendium.layout import HOME, notebooks
 
 ALL = notebooks()
@@ -25,7 +25,7 @@ def test_every_ipynb_has_its_script():
 
 @pytest.mark.parametrize("notebook", ALL, ids=str)
 def test_pair_is_in_step_and_was_run(notebook):
-    assert not runs.drifted(notebook), f"run: make accept NOTEBOOK={notebook}"
+    assert not pairs.drifted(notebook), f"run: make accept NOTEBOOK={notebook}"
     stored = execute.read(notebook.ipynb)
     code = [cell for cell in stored.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
@@ -76,6 +76,7 @@ def test_nothing_departs_from_the_papers_without_an_explanation():
 OPEN = {
     ("selection_accuracy", "worst standard system, % right"),
     ("field_trial", "boosting on the selector's columns, worst"),
+    ("field_trial", "changes in the verdict on nonlinearity, %*"),
 }
 TARGETS = [
     pytest.param(

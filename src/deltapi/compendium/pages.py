@@ -16,6 +16,7 @@ import pandas as pd
 
 from deltapi.compendium import execute, scorecard
 from deltapi.compendium.layout import notebooks
+from deltapi.compendium.pairs import unsaved
 
 _NUMBER = re.compile(r"(?<![\d.])(−?\d[\d,]*(?:\.(\d+))?)([%×]?<!--([^>]*?;[^>]*?)-->)")
 _BLOCK = re.compile(r"(?<=^<!-- scorecard -->\n).*?(?=^<!-- /scorecard -->)", re.DOTALL | re.M)
@@ -57,11 +58,11 @@ def outdated(home: Path) -> dict[Path, str]:
 
 def refresh(home: Path) -> None:
     """Rewrite those, and carry each script's prose into its .ipynb where their code is the same."""
+    safe = [n for n in notebooks(home=home) if n.ipynb.exists() and not unsaved(n)]
     for page, text in outdated(home).items():
         page.write_text(text, "utf-8")
-    for notebook in notebooks(home=home):
-        if notebook.ipynb.exists() and not execute.edited(notebook.ipynb):
-            execute.update_prose(notebook.ipynb, execute.read(notebook.source))
+    for notebook in safe:
+        execute.update_prose(notebook.ipynb, execute.read(notebook.source))
 
 
 def _value(source: str, home: Path, own: Path | None) -> float:

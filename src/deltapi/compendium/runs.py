@@ -8,14 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from deltapi._extras import require
-from deltapi.compendium import execute, pages, results
+from deltapi.compendium import execute, pages, pairs, results
 from deltapi.compendium.layout import Notebook
-
-
-def drifted(notebook: Notebook) -> bool:
-    """Whether the script and the .ipynb of a pair hold different cells."""
-    script, ipynb = execute.read(notebook.source), execute.read(notebook.ipynb)
-    return execute.fingerprint(script) != execute.fingerprint(ipynb)
 
 
 def small_parameters(notebook: Notebook) -> dict[str, object]:
@@ -32,7 +26,7 @@ def run(notebook: Notebook, folder: Path, parameters: Mapping[str, object]) -> N
             raise ValueError(f"{folder} is inside the compendium's own {kept} folder.")
     if execute.edited(copy):
         raise ValueError(f"{copy} holds edits of yours. Move it away, or write to another folder.")
-    if execute.edited(notebook.ipynb) and drifted(notebook):
+    if pairs.unsaved(notebook):
         raise ValueError(
             f"{notebook.ipynb} has edits that its script lacks. Keep them with "
             "`jupytext --to py:percent` on it, or drop them with "
