@@ -153,3 +153,10 @@ def test_a_shared_function_that_the_fit_misses_is_not_information():
 @pytest.mark.parametrize(("family", "n"), [("normal, ρ = 0", 30), ("normal, ρ = 0.99", 150)])
 def test_few_rows_are_not_read_high(family, n):
     assert np.mean([information(family, s, n) for s in range(50)]) < FAMILIES[family][0] + 0.1
+
+
+def test_a_given_column_that_is_nearly_or_wholly_constant_changes_nothing():
+    y, x = FAMILIES["normal, ρ = 0.75"][1](np.random.default_rng(0), 200_000)
+    given = np.eye(200_000, 4) * [1, 1, 1, 0]
+    with pytest.warns(UserWarning, match="constant"):
+        assert deltapi.partial_information(y, x, given=given) == pytest.approx(0.413, abs=0.03)

@@ -75,8 +75,8 @@ def test_nothing_departs_from_the_papers_without_an_explanation():
 # Their rows still say MISSED, and docs/accuracy.md gives the causes.
 OPEN = {
     ("selection_accuracy", "worst standard system, % right"),
-    ("field_trial", "boosting on the selector's columns, worst"),
     ("field_trial", "changes in the verdict on nonlinearity, %*"),
+    ("independence", "false alarms at 1%, worst of three forms, %"),
 }
 TARGETS = [
     pytest.param(

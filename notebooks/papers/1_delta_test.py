@@ -92,6 +92,8 @@ left.legend()
 for d in range(3):
     right.plot(clean.epsilon, clean.probability[d], f"C{d}", label=f"d = {d}")
 right.plot(noisy.epsilon, noisy.probability[2], "C2--", label="d = 2, with noise")
+steady = deltapi.delta_test(*example(noise, seed))
+right.plot(steady.epsilon, steady.probability[2], "k:", label="the same, by default")
 right.axvline(2 * np.sqrt(3) * noise / example(noise, seed)[1].std(), color="grey", lw=1)
 right.set(xlabel="ε", ylabel=r"$P_d(\epsilon)$", xlim=(0, 3), title="(b) The limit of small δ")
 right.legend()
@@ -100,7 +102,8 @@ plt.show()
 
 # %% [markdown]
 # The share reaches 1 once both real inputs are in, and $x_3$ adds nothing. With noise it falls away
-# from 1 below the largest $|\Delta r|$, the grey line, as the paper sketches.
+# from 1 below the largest $|\Delta r|$, the grey line, as the paper sketches. The maximum is
+# ragged and reaches 1 too soon; deltapi's default limit, explained below, does not.
 #
 # The least $d$ at which the share reaches 1 is the paper's $d_0$. It calls $d_0 + 1$, which counts
 # the target too, the minimum **embedding dimension**. `.dimension` is $d_0$ itself.
@@ -129,7 +132,7 @@ eq_2 = (1 - slopes @ covariance[:2, 2] / y.var()) ** 0.5
 eq_7 = np.trapezoid(noisy.epsilon * (1 - noisy.probability[2]), noisy.epsilon) ** 0.5
 levels = {"formula": [eq_2, eq_7], "delta_test": [noisy.linear_noise[2], noisy.noise[2]]}
 levels = pd.DataFrame(levels, pd.Index(["eq. 2", "eq. 7"], name="by"))
-levels["deltapi's default"] = eq_2, deltapi.delta_test(X, y).noise[2]
+levels["deltapi's default"] = eq_2, steady.noise[2]
 levels["put in"] = noise / y.std()
 compendium.save_table("noise", levels, atol=0.001).round(3)
 
@@ -179,8 +182,8 @@ compendium.save_figure("sum_rule", figure)
 plt.show()
 
 # %% [markdown]
-# The sum falls short at the smallest $\epsilon$, where a finite table has no pairs close enough.
-# Each further input makes close pairs scarcer, which can push the idle $x_3$ below zero there.
+# Each further input makes close pairs scarcer. At the smallest $\epsilon$ a finite table then has
+# none close enough, which pushes the idle $x_3$ below zero there.
 #
 # ## The noise itself (eq. 6)
 #
@@ -280,4 +283,4 @@ compendium.save_claims(claims)
 #
 # ## Try next
 #
-# Set `n = 500`, and watch the sum rule fail over a wider range of $\epsilon$.
+# Set `n = 500`, and watch the sum rule begin to fail at small $\epsilon$.

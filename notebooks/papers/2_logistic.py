@@ -130,7 +130,8 @@ compendium.save_table("choices", scored, atol=0.002).round(3)
 
 # %% [markdown]
 # With the paper's settings, $\bar\lambda_1$ of series B is 0.85<!-- choices; as scored; λ̄1 -->,
-# where the paper prints 0.97. No rule for $\delta$ closes that gap. The weight does: by the share
+# where the paper prints 0.97<!-- verdicts; Logistic B; λ̄1; published -->. No rule for $\delta$
+# closes that gap. The weight does: by the share
 # of variance, $\epsilon(1 - P_0)$, it is 0.98<!-- choices; weight; λ̄1 -->. But that weight
 # loses the [Hénon numbers](3_henon.ipynb) from the same page. We keep one weight for all, and
 # report this number as not reproduced.

@@ -136,13 +136,13 @@ medians = pd.concat({f"σr = {level:g}": medians.xs(level) for level in levels},
 compendium.save_table("choices", medians, atol=0.001, rtol=0.12).round(4)
 
 # %% [markdown]
-# Given both inputs, the paper has 0.0055, 0.021 and 0.563. Bins of five pairs, which suit its
-# Hénon numbers, read lower than all three. Stricter rules come closer, so this table may have been
-# made with another cutoff. We score both with one.
+# Given both inputs, bins of five pairs read lower than the paper in every column, though they suit
+# its Hénon numbers. Stricter rules come closer, so this table may have been made with another
+# cutoff. We score both with one.
 #
 # ## The escape behind the last column
 #
-# Why does the paper's $\sigma_r / \sigma$ jump from 0.0208 to 0.5621 when the noise only triples?
+# Why does the paper's $\sigma_r / \sigma$ jump so far when the noise only triples?
 # Here is the last column for both kinds of orbit. From here on we use deltapi's default limit,
 # [for its small spread](1_delta_test.ipynb).
 

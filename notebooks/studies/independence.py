@@ -71,6 +71,10 @@ level.loc["mean"] = level.mean()
 compendium.save_table("level", level, atol=2.5).round(1)
 
 # %% [markdown]
+# The records are few, so the draws overlap, and one unlucky pair of years counts many times. The
+# hourly null is the worst: both daily cycles change with the length of the day, which the fit
+# follows only roughly.
+#
 # ## Power, at equal false alarms
 #
 # The target is the logarithm of a river's flow, given its last three values. The candidates are

@@ -141,7 +141,7 @@ harder.assign(best=harder[estimates].idxmin(axis=1)).round(3)
 # %% [markdown]
 # **We lose at jumps.** No polynomial cancels the steps of "sign" and "ring", so they count as
 # noise. The Gamma test does better on both, though our interval allows for the bias. "Eight
-# inputs" shows the opposite fault: the estimate is good, but is never called resolved.
+# inputs" shows the opposite fault: the estimate is good, but is seldom called resolved.
 #
 # ## Too few rows for the dimension
 #
@@ -162,10 +162,11 @@ sparsity = report("sparse", median(sparse), sparse)
 sparsity.round(2)
 
 # %% [markdown]
-# Six inputs are the awkward middle: the estimate is far too high, and a few draws still call it
-# resolved. With ten, all three estimates are useless, and the Gamma test's is the least so.
+# With many inputs, what is left of our estimate is its ceiling: the held-out error of a flexible
+# fit. That does well on a sum of curves, and is reported as an upper bound.
 #
-# The result's own curve shows whether more rows would help. It is level once the floor is reached.
+# The result's own curve shows whether more rows would help. It is level once the floor is reached,
+# but also where it lies at that ceiling, so read it together with `.resolved`.
 
 # %%
 figure, panels = plt.subplots(1, 2, figsize=(9, 3.4))

@@ -106,8 +106,7 @@ plt.show()
 
 # %% [markdown]
 # Selection is the larger part of the gain: the same k-NN does far better on the selected inputs.
-# **We lose to linear regression** on AR9 and "spread", whose means are linear. On "spread" the
-# paper's selection also forecasts a little better.
+# **We lose to linear regression** on AR9 and "spread", whose means are linear.
 #
 # ## Partial against equal weights
 #
@@ -140,7 +139,7 @@ plt.show()
 # %% [markdown]
 # **The weights buy little.** For the paper's local average they help where the inputs differ much
 # in importance, as in NLR and "spread". At the default they still help on NLR, but they hurt on
-# TAR10 and perhaps "spread", and over all systems equal weights do as well.
+# TAR10, and over all systems equal weights do as well.
 #
 # ## Intervals
 #

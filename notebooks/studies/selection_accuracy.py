@@ -221,13 +221,10 @@ unseen = outcomes(compare(new, [], wider_draws))
 compendium.save_table("new", unseen, atol=2.5).round(1)
 
 # %% [markdown]
-# **Three of the ten fail.**
+# **Two of the ten fail.**
 #
 # - "Three-way sign": the search tries single inputs and pairs, and no pair shows anything.
 # - "Skew only": the input changes neither the mean nor the spread, which are what is tested.
-# - "Seasons null": every column follows a cycle of the same period, with its own phase and noise.
-#   A candidate then does tell the season, and gets selected though it drives nothing. Remove a
-#   known cycle before selecting.
 #
 # Here are the peers on both families, as the percentage right in `wider_peer_draws` draws. The
 # three systems with 100 candidates are left out for their cost.
@@ -325,8 +322,9 @@ losses = cases[["deltapi"]].assign(peer=cases[rivals].idxmax(axis=1), theirs=bes
 losses[best > cases.deltapi].round()
 
 # %% [markdown]
-# Two losses are more than luck. Linear regression needs fewer rows on the linear AR9, and the
-# paper's method, which compares whole densities, sees a change of skew.
+# Linear regression needs fewer rows on the linear AR9, and the paper's method, which compares whole
+# densities, sees a change of skew. On the shortest records, a method that guesses is sometimes
+# right.
 #
 # ## Verdict
 #

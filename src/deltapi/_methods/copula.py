@@ -36,15 +36,12 @@ class Ranked:
 
     def information(self, x: list[int], y: list[int], z: list[int]) -> float:
         """I(x; y | z) in nats."""
-        x, y, z = ([j for j in side if self.levels[j].any()] for side in (x, y, z))
         used = [*x, *y, *z]
         # Neighbours gain little from more rows than this, and cost more in each further dimension.
-        most = max(SAMPLE, 2_000_000 // max(len(used), 1) ** 3)
+        most = max(SAMPLE, 2_000_000 // len(used) ** 3)
         pool = np.sort(tree.shuffled(self.table.n)[:most]) if self.table.n > most else slice(None)
-        table, levels = (
-            self.table.rows(pool),
-            dict(zip(used, self.levels[used][:, pool], strict=True)),
-        )
+        table, levels = self.table.rows(pool), {j: self.levels[j, pool] for j in used}
+        x, y, z = ([j for j in side if np.ptp(levels[j])] for side in (x, y, z))
         scores = {j: _normal_scores(levels[j]) for j in used}
         if z:
             given = np.array([scores[j] for j in z])
