@@ -6,8 +6,9 @@
 # records in `data/observed`.
 #
 # The defaults were developed on problems of the same kinds, made of other places' records. Of the
-# records here, only Schwingbach's hourly weather was among them. The records are few, so draws
-# overlap, and they are worth fewer independent ones than their number.
+# records here, only Schwingbach's hourly weather was among them, but all were run with other seeds
+# before the last changes. The records are few, so draws overlap, and they are worth fewer
+# independent ones than their number.
 #
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
