@@ -11,6 +11,10 @@ def without_maths(html: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
 
 
+def chance(p: float) -> str:
+    return "p < 1e-12" if p < 1e-12 else f"p = {p:.2g}"
+
+
 class Result(ABC):
     notes: list[str]
 

@@ -42,6 +42,10 @@ class Scale:
     kind: Kind = "numbers"
     levels: pd.Index | None = None
 
+    def codes(self, x: np.ndarray) -> np.ndarray:
+        """The whole numbers behind standardised categories or ranks."""
+        return np.rint(x * self.spread + self.origin).astype(int)
+
     def apply(self, cells: pd.Series) -> np.ndarray:
         """Standardise new values, each by itself. A new category lands in the middle."""
         if self.levels is not None:
@@ -141,7 +145,7 @@ def in_order_of(y: np.ndarray, x: np.ndarray, scale: Scale) -> tuple[np.ndarray,
     """Categories renumbered by their mean of y. Forecasts gain by that; a test must not see it."""
     if scale.levels is None:
         return x, scale
-    codes = np.rint(x * scale.spread + scale.origin).astype(int)
+    codes = scale.codes(x)
     order = np.argsort(np.bincount(codes, y) / np.bincount(codes), kind="stable")
     out = np.empty(len(x))
     new = standardise(Column(np.argsort(order)[codes].astype(float), "text"), out)

@@ -22,8 +22,8 @@ def own_past(table: Table) -> dict[int, int]:
         scale, target = table.scales[j], table.target
         origin, values = scale.origin, scale.spread * table.x[j, rows]
         if scale.levels is not None and target.levels is not None:  # Each has codes of its own.
-            origin, codes = 0, np.rint(origin + values).astype(int)
-            values = target.levels.get_indexer(scale.levels)[codes]
+            codes = scale.codes(table.x[j, rows])
+            origin, values = 0, target.levels.get_indexer(scale.levels)[codes]
         values = (origin - target.origin + values) / target.spread
         return lags[(~(abs(past - values) > 1e-5)).all(axis=1)]
 

@@ -11,7 +11,7 @@ from deltapi._kernels import tree
 from deltapi._methods.autocorrelation import correlogram, inflation
 from deltapi._methods.kraskov import kraskov
 from deltapi._methods.sieve import SAMPLE, forward, stretches
-from deltapi._methods.theiler import theiler
+from deltapi._methods.theiler import bounded, theiler
 
 WAVES = 16  # cosines of each given column, in the fit that is taken out
 SPREAD_OUT = 0.05  # A column is continuous if no value fills a greater share of its rows.
@@ -32,7 +32,7 @@ class Ranked:
         self.table, self.exclude = table, exclude
         self.text = np.array([each.levels is not None for each in [*table.scales, table.target]])
         columns = zip([*table.x, table.y], [*table.scales, table.target], strict=True)
-        self.levels = np.array([np.rint(x * unit.spread + unit.origin) for x, unit in columns], int)
+        self.levels = np.array([scale.codes(x) for x, scale in columns])
 
     def information(self, x: list[int], y: list[int], z: list[int]) -> float:
         """I(x; y | z) in nats."""
@@ -58,7 +58,7 @@ class Ranked:
             Sides(*(np.array([of[j] for j in side]).reshape(-1, table.n) for side in (x, y, z)))
             for of in (scores, places)
         )
-        window = _window(table, *normal) if self.exclude is None else min(self.exclude, 2**40)
+        window = _window(table, *normal) if self.exclude is None else bounded(self.exclude)
         asked = table.time, np.sort(tree.shuffled(table.n)[: max(SAMPLE, table.n // 8)]), window
         return max(0.0, kraskov(*uniform, *asked), _gaussian(*normal, *asked))
 

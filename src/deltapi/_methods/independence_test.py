@@ -19,7 +19,7 @@ from deltapi._methods.independence import Tests, best, testable
 from deltapi._methods.season import Season, cycles
 from deltapi._methods.sieve import Sieve, regressions
 from deltapi._methods.sorting import unsorted
-from deltapi._results import Result
+from deltapi._results import Result, chance
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -35,12 +35,11 @@ class IndependenceTest(Result):
     notes: list[str]  # all that was dropped or reinterpreted
 
     def _findings(self) -> str:
-        chance = "p < 1e-12" if self.p_value < 1e-12 else f"p = {self.p_value:.2g}"
         low, high = self.interval
         return (
             f"The test of {', '.join(map(str, self.candidates))} on {self.rows:,} rows gives "
-            f"{chance}. Out of sample, the gain is {self.gain:.1%} of the variance beyond any "
-            f"season and trend (95%: {low:.1%} to {high:.1%})."
+            f"{chance(self.p_value)}. Out of sample, the gain is {self.gain:.1%} of the variance "
+            f"beyond any season and trend (95%: {low:.1%} to {high:.1%})."
         )
 
     def to_frame(self) -> pd.DataFrame:
@@ -111,7 +110,9 @@ def _gain(basis: Basis, known: list[int], tested: list[int]) -> tuple[float, flo
         errors = np.array([held_out_residuals(sieve, y) for y in basis.table.responses])
         return variances(basis.table) @ errors**2
 
-    calendar, before, after = in_parallel(squares, [[], known, known + tested])
+    models = [[], known, known + tested] if known else [[], tested]
+    errors = list(in_parallel(squares, models))
+    calendar, before, after = errors[0], errors[-2], errors[-1]
     total, n = max(calendar.mean(), 1e-300), len(calendar)
     gain = float((before - after).mean() / total)
     rows = Sample(np.arange(n), np.full(n, 1 / n))

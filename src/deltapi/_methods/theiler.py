@@ -27,7 +27,12 @@ def theiler(table: Table, exclude: int | None = None) -> Theiler:
     slowness = [table.x[j, 1:] @ table.x[j, :-1] / table.n for j in table.usable]
     slow = sum(slowness) > GONE * len(slowness)
     found = _measure(table, 1) if slow and exclude != 0 else Theiler()
-    return found if exclude is None else Theiler(min(exclude, RECORD_GAP // 4), found.stride)
+    return found if exclude is None else Theiler(bounded(exclude), found.stride)
+
+
+def bounded(exclude: int) -> int:
+    """No window reaches from one record into the next."""
+    return min(exclude, RECORD_GAP // 4)
 
 
 def _measure(table: Table, every: int) -> Theiler:

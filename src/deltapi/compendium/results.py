@@ -29,8 +29,9 @@ def save(folder: Path, file: str, table: pd.DataFrame, entry: dict[str, Any]) ->
 
 def tampered(folder: Path, figures: Path | None = None) -> list[str]:
     """The tables, and the images in `figures`, that are no longer as their notebook wrote them."""
-    digests = {folder / file: entry["digest"] for file, entry in manifest(folder).items()}
+    digests = {}
     for file, entry in manifest(folder).items():
+        digests[folder / file] = entry["digest"]
         if figures and "image" in entry:
             digests[figures / file.replace(".figure.csv", ".png")] = entry["image"]
     return [

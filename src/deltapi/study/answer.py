@@ -7,6 +7,7 @@ import pandas as pd
 from deltapi._methods.noise_floor import NoiseFloor
 from deltapi._methods.season import in_words as season_in_words
 from deltapi._methods.selection import Selection
+from deltapi._results import chance
 
 NEIGHBOURS, LINEAR = "weighted neighbours", "linear regression"
 _STRIKING_PIC = 0.5
@@ -38,10 +39,6 @@ def in_words(
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def _chance(p: float) -> str:
-    return "p < 1e-12" if p < 1e-12 else f"p = {p:.2g}"
 
 
 def _inputs(selection: Selection) -> str:
@@ -106,6 +103,6 @@ def _shape(floor: NoiseFloor, error: pd.Series) -> str:
     season = " with the season" * bool(floor.season)
     found = "The dependence is nonlinear" if floor.nonlinear else "Nonlinearity is not proven"
     return (
-        f"A nonlinear model {verdict}. {found} ({_chance(floor.nonlinear_p_value)}), and a linear "
+        f"A nonlinear model {verdict}. {found} ({chance(floor.nonlinear_p_value)}), and a linear "
         f"fit{season} leaves {number(floor.linear_sigma)} beside a floor of {number(floor.sigma)}."
     )
