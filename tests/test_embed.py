@@ -77,7 +77,10 @@ def test_a_broken_clock_is_named(tenth, cause):
         ({"target": "A", "lags": 1}, "no column 'A'"),
         ({"target": "a", "lags": [-1]}, "whole numbers"),
         ({"target": "a", "lags": {"a": 0}}, "cannot explain itself"),
-        ({"target": "a", "lags": 10**9}, "too few rows"),
+        ({"target": "a", "lags": 10**9}, "too many lags"),
+        ({"target": "a", "lags": 1000}, "too few rows"),
+        ({"target": "a", "averages": 8}, "list of half-lives"),
+        ({"target": "a", "averages": [0]}, "list of half-lives"),
         ({"target": "a", "lags": 1, "groups": [1, 2]}, "length 2"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import shlex
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -46,4 +47,5 @@ def _run(argv: list[str]) -> None:
             command.add_arguments(subparser)
             subparser.set_defaults(run=command.run)
     args = parser.parse_args(argv)
+    args.command_line = shlex.join(["deltapi", *argv])
     args.run(args)

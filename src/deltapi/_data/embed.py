@@ -1,8 +1,8 @@
 """From time series to a table of lagged candidates."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from numbers import Integral
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,34 @@ import pandas as pd
 from deltapi._data.clock import GROUP, holds_times, steps
 from deltapi._data.columns import read, too_sparse
 from deltapi._data.containers import aligned, as_frame, has_index, has_names
-from deltapi._data.limits import check_size
+from deltapi._data.limits import MAX_CANDIDATES, check_limit, check_size
+from deltapi._kernels.serial import decaying_sums
 
 Lags = int | Iterable[int]
+HalfLives = Iterable[float]
+_SPUN_UP = 0.75  # of an average's usual weight: two half-lives of data
+
+
+class Candidate(NamedTuple):
+    column: Hashable
+    lag: int
+    half_life: float = 0  # of the average that ends at this lag; 0 for the value itself
+
+    @property
+    def label(self) -> str:
+        lag, average = (
+            f"-{self.lag}" * bool(self.lag),
+            f"~{self.half_life:g}" * bool(self.half_life),
+        )
+        return f"{self.column}[t{lag}{average}]"
 
 
 def embed(
     data: Any,
     *,
     target: Hashable | None = None,
-    lags: Lags | Mapping[Hashable, Lags],
+    lags: Lags | Mapping[Hashable, Lags] = (),
+    averages: HalfLives | Mapping[Hashable, HalfLives] = (),
     groups: Any = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Return the candidates X, labelled like `rain[t-2]`, and the target y.
@@ -33,63 +51,108 @@ def embed(
         target: the column to explain. Needed where there are several.
         lags: a count (1…L of every column), a list, or a mapping of column to either. Lag 0 is
             the same time step, which the target itself never gets.
+        averages: half-lives in steps, for every numeric column or as a mapping by column. Each
+            gives an exponential average that ends at the column's shortest lag, or else at lag 1.
+            `rain[t-1~32]` has a half-life of 32. It is missing until two half-lives have passed.
         groups: the name of a column or index level, or a label for each row, that marks
             separate records.
     """
-    frame = _on_its_clock(data, groups)
+    frame = on_its_clock(data, groups)
     if target is None and frame.shape[1] > 1:
         raise ValueError(f"name the target: one of {list(frame.columns)}")
     target = frame.columns[0] if target is None else target
-    by_column = lags if isinstance(lags, Mapping) else dict.fromkeys(frame.columns, lags)
-    for name in (target, *by_column):
+    wanted = candidates(frame, target, lags, averages)
+    X, measured = lagged(frame, wanted), frame[target].notna().to_numpy()
+    filled = X.notna().to_numpy().T & measured
+
+    # A column that would be skipped for its gaps, or whatever its gaps, must not cost rows here.
+    gappy = {name for name in {each.column for each in wanted} if frame[name].hasnans}
+    unfit = {name for name in gappy if read(frame[name]).why_unfit()}
+    counts = filled.sum(axis=1) * [each.column not in unfit for each in wanted]
+    patchy = too_sparse(counts) & [each.column in gappy for each in wanted]
+    complete = measured & filled[~patchy].all(axis=0)
+    if not complete.any():
+        worst = np.argmin(np.where(patchy, len(frame), counts))
+        raise ValueError(
+            f"too few rows: none of the {len(frame):,} has the target and all its lags; "
+            f"{wanted[worst].label!r} fills only {filled[worst].sum():,}. Ask for fewer lags."
+        )
+    whole = [c.label for c, spared in zip(wanted, patchy, strict=True) if not spared]
+    types = {c.label: frame[c.column].dtype for c in wanted if not c.half_life}
+    changed = {
+        name: types[name] for name in whole if types.get(name, X[name].dtype) != X[name].dtype
+    }
+    return X[complete].astype(changed) if changed else X[complete], frame[target][complete]
+
+
+def candidates(
+    frame: pd.DataFrame,
+    target: Hashable,
+    lags: Lags | Mapping[Hashable, Lags],
+    averages: HalfLives | Mapping[Hashable, HalfLives],
+    horizon: int = 1,
+) -> list[Candidate]:
+    """A count of lags starts at the `horizon`."""
+    numeric = [name for name, cells in frame.items() if cells.dtype.kind in "biuf"]
+    lags = lags if isinstance(lags, Mapping) else dict.fromkeys(frame, lag_list(lags, horizon))
+    if not isinstance(averages, Mapping):
+        averages = dict.fromkeys(numeric, _half_lives(averages))
+    for name in (target, *lags, *averages):
         if name not in frame.columns:
             raise ValueError(f"there is no column {name!r}: the columns are {list(frame.columns)}")
     wanted = [
-        (name, lag)
-        for name, spec in by_column.items()
-        for lag in _lag_list(spec, len(frame))
+        Candidate(name, lag)
+        for name, some in lags.items()
+        for lag in lag_list(some, horizon)
         if (name, lag) != (target, 0)
     ]
+    for name, some in averages.items():
+        if name not in numeric:
+            raise ValueError(f"column {name!r} holds no numbers to average")
+        lag = min((each.lag for each in wanted if each.column == name), default=horizon)
+        wanted += [Candidate(name, lag, half_life) for half_life in _half_lives(some)]
     if not wanted:
         raise ValueError("these lags give no candidate: the target cannot explain itself at lag 0")
     check_size(len(frame), len(wanted))
+    return wanted
 
+
+def lagged(frame: pd.DataFrame, wanted: list[Candidate]) -> pd.DataFrame:
+    """For every row, with gaps where there is no value."""
     time = steps(frame.index)
     clock = pd.Index(time)
-    source = {lag: clock.get_indexer(time - lag) for lag in {lag for _, lag in wanted}}
-    present = {name: frame[name].notna().to_numpy() for name in (target, *by_column)}
-    filled = {
-        (name, lag): present[target] & (source[lag] >= 0) & present[name][source[lag]]
-        for name, lag in wanted
-    }
-    # A column that would be skipped for its gaps, or whatever its gaps, must not cost rows here.
-    unfit = {
-        name for name in by_column if not present[name].all() and read(frame[name]).why_unfit()
-    }
-    counts = np.array([0 if name in unfit else filled[name, lag].sum() for name, lag in wanted])
-    patchy = too_sparse(counts) & [not present[name].all() for name, _ in wanted]
-    complete = present[target].copy()
-    for (name, lag), spared in zip(wanted, patchy, strict=True):
-        complete &= spared or filled[name, lag]
-    if not complete.any():
-        name, lag = wanted[np.argmin(np.where(patchy, len(frame), counts))]
-        raise ValueError(
-            f"too few rows: none of the {len(frame):,} has the target and all its lags; "
-            f"{_label(name, lag)!r} fills only {filled[name, lag].sum():,}. Ask for fewer lags."
-        )
-    columns = {
-        _label(name, lag): frame[name].array.take(source[lag][complete], allow_fill=True)
-        for name, lag in wanted
-    }
-    X = pd.DataFrame(columns, index=frame.index[complete], copy=False)
-    return X, frame[target][complete]
+    source = {lag: clock.get_indexer(time - lag) for lag in {each.lag for each in wanted}}
+    columns = {}
+    for each in wanted:
+        cells = frame[each.column]
+        cells = _average(cells, time, each.half_life) if each.half_life else cells
+        columns[each.label] = cells.array.take(source[each.lag], allow_fill=True)
+    return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
-def _label(name: Hashable, lag: int) -> str:
-    return f"{name}[t-{lag}]" if lag else f"{name}[t]"
+def _average(cells: pd.Series, time: np.ndarray, half_life: float) -> pd.Series:
+    """Of the values that there are, each weighted by its age."""
+    order = np.argsort(time, kind="stable")
+    values, gaps = read(cells).values[order], np.diff(time[order], prepend=time.min())
+    present = ~np.isnan(values)
+    sums = np.array([np.where(present, values, 0), present])
+    decaying_sums(sums, 0.5 ** (gaps / half_life))
+    usual = np.median(sums[1, present]) if present.any() else 1.0
+    enough = sums[1] >= _SPUN_UP * usual
+    result = np.full(len(time), np.nan)
+    result[order[enough]] = sums[0, enough] / sums[1, enough]
+    return pd.Series(result)
 
 
-def _on_its_clock(data: Any, groups: Any) -> pd.DataFrame:
+def _half_lives(given: Any) -> list[Any]:
+    some = list(given) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(each, Real) and 0 < float(each) < np.inf for each in some):
+        raise ValueError(f"averages must be a list of half-lives above 0, in steps, not {given!r}")
+    return list(dict.fromkeys(some))
+
+
+def on_its_clock(data: Any, groups: Any) -> pd.DataFrame:
+    """Indexed by time, after the group if there is one."""
     frame = as_frame(data)
     if frame.shape[1] == 1 and not has_names(frame) and np.ndim(data) == 1:
         frame = frame.set_axis(["x"], axis=1)
@@ -130,11 +193,10 @@ def _holds_dates(cells: pd.Series) -> bool:
     return bool(first) and not first[0].isdecimal() and holds_times(pd.Index(cells))
 
 
-def _lag_list(spec: Any, rows: int) -> list[int]:
+def lag_list(spec: Any, horizon: int) -> list[int]:
     if isinstance(spec, Integral) and int(spec) >= 0:
-        if int(spec) >= rows:
-            raise ValueError(f"too few rows: {rows} cannot give {spec} lags")
-        return list(range(1, int(spec) + 1)) or [0]
+        check_limit("lags", int(spec), MAX_CANDIDATES)
+        return list(range(horizon, horizon + int(spec))) or [0]
     lags: list[Any] = list(spec) if isinstance(spec, Iterable) else [None]
     if not all(isinstance(lag, Integral) and int(lag) >= 0 for lag in lags):
         raise ValueError(f"lags must be whole numbers from 0 up, not {spec!r}")

@@ -1,4 +1,4 @@
-"""Autoregressions on series with gaps. `run[t]` counts the rows that lead up to t without one."""
+"""Recursions on series with gaps. `run[t]` counts the rows that lead up to t without one."""
 
 import numpy as np
 
@@ -38,3 +38,11 @@ def innovations(terms: np.ndarray, run: np.ndarray, taps: np.ndarray, out: np.nd
             out[j, t] = 0
             for lag in range(run[t] + 1):
                 out[j, t] += taps[run[t], lag] * terms[j, t - lag]
+
+
+@kernel
+def decaying_sums(terms: np.ndarray, decay: np.ndarray) -> None:
+    """In place: terms[j, t] += decay[t] terms[j, t - 1]."""
+    for term in terms:
+        for t in range(1, len(decay)):
+            term[t] += decay[t] * term[t - 1]

@@ -1,6 +1,8 @@
 """scikit-learn estimators."""
 
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -56,8 +58,7 @@ class _Selecting(BaseEstimator):
         return frame
 
     @serial_blas()
-    def _select(self, X: Any, y: Any, classes: bool = False) -> tuple[Table, list[Cycle]]:
-        """The table, and the cycles that matter."""
+    def _select(self, X: Any, y: Any, classes: bool = False) -> Table:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True) if type(y) is np.ndarray else y
@@ -67,11 +68,13 @@ class _Selecting(BaseEstimator):
         options = self.method, self.alpha, self.force, self.max_inputs, self.season
         self.selection_ = select_from(table, *options)
         self.columns_ = [table.labels.index(label) for label in self.selection_.selected]
-        seasons = [c for c in cycles(table, self.season) if c.name in self.selection_.season]
         cap = len(table.x) if self.max_inputs is None else self.max_inputs
-        self._stand_ins = stand_ins(table, self.columns_, seasons, cap)
+        self._stand_ins = stand_ins(table, self.columns_, self._seasons(table), cap)
         self.stand_ins_ = table.names(self._stand_ins)
-        return table, seasons
+        return table
+
+    def _seasons(self, table: Table) -> list[Cycle]:
+        return [c for c in cycles(table, self.season) if c.name in self.selection_.season]
 
 
 class PartialInformationSelector(SelectorMixin, _Selecting):
@@ -139,20 +142,22 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
             raise ValueError(f"degree must be 0, 1 or None, not {self.degree!r}")
         if self.weights not in ("partial", "equal"):
             raise ValueError(f"weights must be 'partial' or 'equal', not {self.weights!r}")
-        table, seasons = self._select(X, y)
+        self._learn(self._select(X, y), has_index(X))
+        return self
+
+    def _learn(self, table: Table, indexed: bool) -> None:
         weights = self.selection_.weights.to_numpy()
         weights = weights if self.weights == "partial" else np.ones(len(weights))
-        shape = self.n_neighbors, self.degree
-
+        shape, seasons = (self.n_neighbors, self.degree), self._seasons(table)
         timeless = table.columns(self.columns_ + self._stand_ins).for_forecasts()
         more = [weights.mean() if len(weights) else 1] * len(self._stand_ins)
-        self.timeless_ = self.forecaster_ = Forecaster(timeless, np.r_[weights, more], *shape)
-        if seasons and has_index(X):
+        self._timeless = partial(Forecaster, timeless, np.r_[weights, more], *shape)
+        if seasons and indexed:
             own = table.columns(self.columns_).for_forecasts()
-            both = (Forecaster(own, weights, *shape, seasons, each) for each in (False, True))
-            self.forecaster_ = min(both, key=lambda forecaster: forecaster.risk)
+            self.forecaster_ = Forecaster(own, weights, *shape, seasons)
+        else:
+            self.forecaster_ = self._timeless()
         self.n_neighbors_, self.degree_, _ = self.forecaster_.shape
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """The conditional mean."""
@@ -181,11 +186,28 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         )
         if forecaster.seasons and not (has_index(X) and dated == forecaster.units.dated):
             warn("The season matters, but these rows lack the times of the fit in their index.")
-            forecaster = self.timeless_
+            forecaster = self._timeless()
         units = forecaster.units
         frame = frame.iloc[:, (self.columns_ + self._stand_ins)[: len(units.labels)]]
         x = units.standardise(frame.set_axis(units.labels, axis=1))
         missing = np.isnan(x).any(axis=0)
         values = method(forecaster, np.nan_to_num(x, copy=False), axis, *options)
         values[missing] = np.nan
-        return units.target.origin + units.target.spread * values
+        forecasts = units.target.origin + units.target.spread * values
+        # A bound comes back exactly, or a dry day would lie outside an interval that starts at it.
+        bound = (values <= forecaster.low) | (values >= forecaster.high)
+        digits = 12 - int(np.log10(units.target.spread))
+        levels, level = np.unique(forecasts[bound], return_inverse=True)
+        forecasts[bound] = np.array([round(each, digits) for each in levels.tolist()])[level]
+        return forecasts
+
+
+@serial_blas()
+def refitted(
+    model: PartialWeightRegressor, X: pd.DataFrame, y: pd.Series
+) -> PartialWeightRegressor:
+    """A copy that has learnt from other rows, with the inputs, weights and shape that it had."""
+    other = copy(model).set_params(n_neighbors=model.n_neighbors_, degree=model.degree_)
+    table = prepare(X, y, needed=model.selection_.selected, by_label=False)
+    other._learn(unsorted(table, model.season), indexed=True)
+    return other

@@ -1,4 +1,4 @@
-"""Weighted nearest-neighbour prediction, with a bootstrap of the neighbours' errors."""
+"""Weighted neighbours over a smooth fit, with a bootstrap of the errors at near rows."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,7 +8,8 @@ from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import pieces
 from deltapi._methods.neighbours import Neighbours
-from deltapi._methods.season import Cycle, harmonics, seasonal_slopes, with_phases
+from deltapi._methods.season import Cycle, harmonics, with_phases
+from deltapi._methods.smooth import CURVED, Quadratic, Root
 from deltapi._methods.theiler import theiler
 from deltapi._papers.weights import tied_means
 
@@ -18,10 +19,9 @@ _TRIAL_ROWS, _ERROR_ROWS = 1_500, 20_000
 
 
 class Forecaster:
-    """Works in the table's standard units, on inputs stretched by their weights.
+    """Works in the table's standard units. The neighbours correct what the smooth fit leaves.
 
-    With `seasons`, neighbours also come from a like time of the cycle. With `anomalies`, the mean
-    cycle is taken out of the target first, and that time counts for less.
+    They are sought among inputs stretched by their weights, and at a like time of any `seasons`.
     """
 
     def __init__(
@@ -31,28 +31,27 @@ class Forecaster:
         k: int | None,
         degree: int | None,
         seasons: Sequence[Cycle] = (),
-        anomalies: bool = False,
     ) -> None:
         self.units, self.seasons = table.rows(np.arange(0)), seasons
-        phase = (weights.mean() if len(weights) else 1) / (4 if anomalies else 1)
+        phase = (weights.mean() if len(weights) else 1) / 2
         self.weights = np.r_[weights, [phase] * 2 * len(seasons)]
-        self.slopes = seasonal_slopes(table, seasons) if anomalies else None
-        points, cycle = self._placed(table.x, table.axis)
-        self.pool = pool = Neighbours(points, table.y - cycle, table.time)
+        self._fit_smooth(table)
+        terms, y = self._terms(table.x, table.axis), self.root(table.y)
+        self.pool = pool = Neighbours(self._points(terms), y - self.smooth(terms), table.time)
         self.window = theiler(with_phases(table, seasons)).window if len(self.weights) else 0
-        room = pool.room(self.window)
-        shapes = [
-            (size, power, _RIDGE)
-            for size in sorted({min(size, room) for size in ([k] if k else _SIZES)})
-            for power in ((0, 1) if degree is None else [degree])
-        ]
-        # The same rows under any weights, so that two forecasters' risks compare.
-        trial = np.flatnonzero(tree.shuffled(table.n)[pool.tree.rows] < _TRIAL_ROWS)
-        risks = [(self._errors(trial, shape) ** 2).mean().round(10) for shape in shapes]
-        self.risk, self.shape = min(risks), shapes[np.argmin(risks)]
+        self._choose_shape(k, degree)
 
         centres = pool.some(_ERROR_ROWS)
-        errors = self._errors(centres, self.shape) if len(self.weights) else pool.y[centres]
+        local = self._left_out(centres, self.shape)
+        # Neighbours count for as much as they help: not at all, where the smooth fit is right.
+        self.trust = float(np.clip(local @ pool.y[centres] / (local @ local + 1e-300), 0, 1))
+        rows = pool.tree.rows[centres]
+        forecasts = self.smooth.held_out[rows] + self.trust * local
+        errors = y[rows] - forecasts if len(self.weights) else pool.y[centres].copy()
+        size = abs(errors) / (abs(errors).mean() + 1e-300)
+        self.widening = np.linalg.lstsq(np.vander(forecasts, 2), size)[0]
+        errors /= self._width(forecasts)
+        self.shifts = self.root.shifts(forecasts, table.y[rows])
         self.errors = Neighbours(pool.tree.points[:, centres], errors, pool.time[centres])
         self.members = min(
             int(np.clip(table.n // 12, 19, 199)) if len(self.weights) else 999, len(centres)
@@ -66,11 +65,8 @@ class Forecaster:
 
     def mean(self, x: np.ndarray, axis: np.ndarray) -> np.ndarray:
         """For (column, row) inputs at these times."""
-        if not len(self.weights) or not len(axis):
-            return np.zeros(len(axis))
-        queries, means = self._placed(x, axis)
-        order = tree.build(queries, 256).rows  # neighbouring queries share the cache
-        means[order] += self.pool.combine(queries[:, order], self.shape, self.pool.mean)
+        centres = self._centres(self._terms(x, axis))
+        means = self.root.undo(centres + np.interp(centres, *self.shifts))
         return np.clip(means, self.low, self.high)
 
     def quantiles(self, x: np.ndarray, axis: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -86,23 +82,71 @@ class Forecaster:
         ]
         return np.vstack(draws)
 
+    def _fit_smooth(self, table: Table) -> None:
+        """Skewed columns are taken as they are, or as roots: whichever gives the lesser error."""
+        strongest = np.argsort(-self.weights.round(6), kind="stable")[:CURVED]
+        plain = (Root(),) * (1 + len(table.x))
+        rooted = tuple(map(Root.of, (table.y, *table.x))) if len(self.weights) else plain
+        # The fourth power of the order is the penalty of a periodic spline (Wahba 1990).
+        orders = [np.arange(2, cycle.harmonics + 1).repeat(2) for cycle in self.seasons]
+        roughness = np.concatenate([0 * self.weights, *orders]) ** 4
+        fits = {}
+        for roots in dict.fromkeys([rooted, plain]):
+            self.root, *self.roots = roots
+            terms = self._terms(table.x, table.axis)
+            fit = Quadratic(terms, self.root(table.y), strongest, roughness)
+            fits[abs(self.root.undo(fit.held_out) - table.y).mean()] = roots, fit
+        (self.root, *self.roots), self.smooth = fits[min(fits)]
+
+    def _choose_shape(self, k: int | None, degree: int | None) -> None:
+        pool = self.pool
+        room = pool.room(self.window)
+        shapes = [
+            (size, power, _RIDGE)
+            for size in sorted({min(size, room) for size in ([k] if k else _SIZES)})
+            for power in ((0, 1) if degree is None else [degree])
+        ]
+        trial = pool.some(_TRIAL_ROWS)
+        risks = [((pool.y[trial] - self._left_out(trial, shape)) ** 2).mean() for shape in shapes]
+        self.shape = shapes[np.argmin(np.round(risks, 10))]
+
     def _ensembles(self, x: np.ndarray, axis: np.ndarray) -> Iterator[np.ndarray]:
-        """Batches of (row, member) in rising order: the mean plus the errors at near rows."""
-        means, errors = self.mean(x, axis), self.errors
-        for part in pieces(len(means), 8_192):
-            queries = self._placed(x[:, part], axis[part])[0]
-            never = np.zeros(queries.shape[1], np.int64)
-            found, _ = tree.nearest(errors.tree, queries, self.members, errors.time, never, -1)
-            yield np.clip(means[part, None] + np.sort(errors.y[found], axis=1), self.low, self.high)
+        """Batches of (row, member) in rising order: the forecast plus the errors at near rows."""
+        for part in pieces(len(axis), 8_192):
+            terms, errors = self._terms(x[:, part], axis[part]), self.errors
+            centres, never = self._centres(terms)[:, None], np.zeros(terms.shape[1], np.int64)
+            asked = self._points(terms), self.members, errors.time, never, -1
+            near = np.sort(errors.y[tree.nearest(errors.tree, *asked)[0]], axis=1)
+            members = self.root.undo(centres + self._width(centres) * near)
+            yield np.clip(members, self.low, self.high)
 
-    def _placed(self, x: np.ndarray, axis: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows as points, all at one if there is no input, and their mean cycle."""
-        points = np.vstack([x, harmonics(self.seasons, axis, 1)]) * self.weights[:, None]
-        cycle = 0 * axis if self.slopes is None else self.slopes @ harmonics(self.seasons, axis)
-        return points if len(points) else np.zeros((1, len(axis))), cycle
+    def _centres(self, terms: np.ndarray) -> np.ndarray:
+        centres = self.smooth(terms)
+        if self.trust and len(centres):
+            queries = self._points(terms)
+            order = tree.build(queries, 256).rows  # neighbouring queries share the cache
+            local = self.pool.combine(queries[:, order], self.shape, self.pool.mean)
+            centres[order] += self.trust * local
+        return centres
 
-    def _errors(self, centres: np.ndarray, shape: tuple[int, int, float]) -> np.ndarray:
-        """Of forecasts that see neither the row itself nor those that share its noise."""
+    def _width(self, forecasts: np.ndarray) -> np.ndarray:
+        """Errors grow with the forecast along a line (Glejser 1969)."""
+        return np.maximum(np.polyval(self.widening, forecasts), 0.25)
+
+    def _terms(self, x: np.ndarray, axis: np.ndarray) -> np.ndarray:
+        """The inputs on their scales, the phases of the seasons, and their higher harmonics."""
+        waves = [harmonics([cycle], axis) for cycle in self.seasons]
+        inputs = [root(values) for root, values in zip(self.roots, x, strict=True)]
+        parts = *inputs, *(each[:2] for each in waves), *(each[2:] for each in waves)
+        return np.vstack([np.empty((0, len(axis))), *parts])
+
+    def _points(self, terms: np.ndarray) -> np.ndarray:
+        """All at one place if there is no input."""
+        points = self.smooth.inside(terms)[: len(self.weights)] * self.weights[:, None]
+        return points if len(points) else np.zeros((1, terms.shape[1]))
+
+    def _left_out(self, centres: np.ndarray, shape: tuple[int, int, float]) -> np.ndarray:
+        """Corrections that see neither the row itself nor those that share its noise."""
         pool = self.pool
         asked = pool.tree.points[:, centres], shape, pool.mean, pool.time[centres], self.window
-        return pool.y[centres] - pool.combine(*asked)
+        return pool.combine(*asked) * bool(len(self.weights))

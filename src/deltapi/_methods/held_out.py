@@ -23,7 +23,7 @@ def held_out_residuals(sieve: Sieve, y: np.ndarray) -> np.ndarray:
         slopes = forward(*others, len(y) - len(held), sieve.core, anything)[2]
         return held - np.clip(slopes @ terms, y.min(), y.max())
 
-    return np.concatenate(list(in_parallel(residuals, _folds(len(y)))))
+    return np.concatenate(list(in_parallel(residuals, folds(len(y)))))
 
 
 def gains(fits: list[Fit], table: Table, order: Sequence[int]) -> np.ndarray:
@@ -55,8 +55,8 @@ def _squared_errors(fit: Fit, y: np.ndarray, order: Sequence[int]) -> np.ndarray
         slopes = solve_triangular(lower.T, steps[:, None] * (np.c_[: len(steps)] <= last))
         return ((y[fold] - np.clip(slopes.T @ held, y.min(), y.max())) ** 2).sum(axis=1)
 
-    return np.sum(list(in_parallel(squares, _folds(len(y)))), axis=0)
+    return np.sum(list(in_parallel(squares, folds(len(y)))), axis=0)
 
 
-def _folds(n: int) -> list[slice]:
+def folds(n: int) -> list[slice]:
     return pieces(n, -(-n // FOLDS))

@@ -81,7 +81,7 @@ class Sieve:
 
     def core_residuals(self, targets: np.ndarray) -> np.ndarray:
         core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
-        return targets - _solve(core @ core.T, core @ targets.T).T @ core
+        return targets - solve(core @ core.T, core @ targets.T).T @ core
 
     def _factors(self, owner: int) -> np.ndarray:
         basis = self.basis
@@ -174,7 +174,7 @@ def forward(
     least = LEAST_T_SQUARED * (1 + FEW_ROWS / n)
     count = regression.forward(gram, cross, total, forced, allowed, least, n, chosen)
     chosen = chosen[:count]
-    slopes[chosen] = _solve(gram[np.ix_(chosen, chosen)], cross[chosen])
+    slopes[chosen] = solve(gram[np.ix_(chosen, chosen)], cross[chosen])
     return (total - slopes @ cross) / (n - count) ** 2, chosen, slopes
 
 
@@ -189,7 +189,7 @@ def _products(factors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return out
 
 
-def _solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
+def solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:
     return cho_solve((cholesky(gram), True), cross, check_finite=False)
 
 

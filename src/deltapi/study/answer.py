@@ -1,96 +1,111 @@
-"""The results of a study in plain sentences."""
+"""The three answers of a study, in plain sentences."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 
 import pandas as pd
 
 from deltapi._methods.noise_floor import NoiseFloor
 from deltapi._methods.season import in_words as season_in_words
 from deltapi._methods.selection import Selection
-from deltapi._results import chance
+from deltapi.study.captions import BOOSTING, FOREST, LINEAR, NEIGHBOURS, RIDGE, listed, number
 
-NEIGHBOURS, LINEAR = "weighted neighbours", "linear regression"
+FIRST, WHICH = "Read this first.", "Which inputs matter?"
+HOW_WELL, SHAPE = "How well could any model do?", "Is the dependence nonlinear?"
 _STRIKING_PIC = 0.5
 _WORTHWHILE = 0.05  # the least share of the error that repays a nonlinear model
+_NAMED = 3
 
 
 def in_words(
-    selection: Selection, floor: NoiseFloor, forecast: pd.DataFrame, scores: pd.DataFrame
-) -> list[str]:
-    """Which inputs, how much noise, whether to go nonlinear, and how the forecast did."""
-    error, count = scores["RMSE"], scores["rows"].iloc[0]
-    errors = ", ".join(f"{number(value)} by {model}" for model, value in error.items())
-    covered = forecast["observed"].between(forecast["5%"], forecast["95%"]).mean()
-    held = f"On {count:,} held-out rows the root mean square error is {errors}. "
-    held += f"The 90% intervals hold {covered:.0%} of the values."
-    if not selection.selected and not floor.season:
-        return [
-            _inputs(selection),
-            "With no input, the noise floor is the target's own standard deviation, "
-            f"{number(floor.linear_sigma)}, and the best R² is 0. "
-            "Nothing here calls for a model, linear or not.",
-            held,
-        ]
+    selection: Selection,
+    floor: NoiseFloor,
+    forecast: pd.DataFrame,
+    scores: pd.DataFrame,
+    *,
+    names: Mapping[Hashable, str] | None = None,
+    tried: str = "",
+) -> dict[str, str]:
+    """Each answer under its question, after any warning. `names` put the candidates in words."""
+    error = scores["RMSE"]
+    answers = {
+        FIRST: _warning(floor, forecast, error),
+        WHICH: _inputs(selection, names or {}),
+        HOW_WELL: f"{_range(floor, scores)} {tried}".strip(),
+        SHAPE: _shape(selection, floor, error),
+    }
+    return {question: answer for question, answer in answers.items() if answer}
+
+
+def _warning(floor: NoiseFloor, forecast: pd.DataFrame, error: pd.Series) -> str:
+    sentences, ours = [], error[NEIGHBOURS]
+    if len(better := error[error < ours * (1 - 1e-9)].sort_values()):
+        lead = 1 - better.iloc[0] / ours
+        sentences.append(
+            f"Our model ({NEIGHBOURS}) is beaten by {listed(better.index)}"
+            f"{', by under 1%' if lead < 0.01 else ''}: its error on the held-out rows is "
+            f"{number(ours)}, and the best is {number(better.iloc[0])}."
+        )
     if error.min() < floor.sigma:
-        held += " An error can fall under the floor, which is "
-        held += "an estimate from the earlier rows." if floor.resolved else "only an upper bound."
-    return [_inputs(selection), _floor(floor), _shape(floor, error), held]
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def _inputs(selection: Selection) -> str:
-    season = (
-        f" The season matters: {season_in_words(selection.season)}." if selection.season else ""
-    )
-    if not selection.selected:
-        return (
-            f"No candidate was shown to matter: {selection.reason}.{_near_miss(selection)}{season}"
+        sentences.append(
+            f"The best error, {number(error.min())}, is under the noise floor of "
+            f"{number(floor.sigma)}, so do not quote that floor as a limit."
         )
+        calm = forecast["observed"].std() * floor.fraction / floor.sigma
+        if calm < 0.9:
+            sentences.append(f"The held-out rows are calmer: they vary {calm:.0%} as much.")
+    return " ".join(sentences)
+
+
+def _inputs(selection: Selection, names: Mapping[Hashable, str]) -> str:
     forced = set(selection.steps["input"][selection.steps["decision"] == "forced"])
-
-    def named(name: Hashable) -> str:
-        return f"{name}{' (forced)' * (name in forced)}"
-
-    leading = selection.leading if selection.gains.sum() > 0 else []
-    rest = ", ".join(named(name) for name in selection.selected if name not in leading)
-    shares = ", ".join(f"{named(name)} {selection.gains.at[name]:.1%}" for name in leading)
-    text = (
-        f"Out of sample, beyond any season and trend, the variance explained is: {shares}. "
-        * bool(leading)
+    leading = selection.leading[:_NAMED]
+    shares = selection.gains.clip(lower=0)
+    text = listed(
+        f"{names.get(name, name)} ({'forced, ' * (name in forced)}{shares[name]:.{int(shares[name] < 0.1)}%})"
+        for name in leading
     )
-    text += f"Selected, but adding little to the mean forecast: {rest}. " * bool(rest)
-    return f"{text.strip()}{season}{_near_miss(selection)}"
-
-
-def _near_miss(selection: Selection) -> str:
+    if leading:
+        text = f"{text}. {'Each share' if leading[1:] else 'That share'} is of the variation "
+        text += "that season and trend leave."
+        if rest := [name for name in selection.selected if name not in leading]:
+            more = f"{len(rest)} more inputs add" if rest[1:] else "One more input adds"
+            text += f" {more} {shares[rest].sum():.1%}."
+    else:
+        text = "No candidate was shown to matter."
+    if selection.season:
+        text += f" The season matters: {season_in_words(selection.season)}."
     last = selection.steps.iloc[-1]
-    if not last["pic"] > _STRIKING_PIC:
-        return ""
-    return (
-        f" {last['input']} goes closely with what is left (PIC {last['pic']:.2f}), but chance or a "
-        "shared drift could do that. Force it in if you know that it matters."
-    )
-
-
-def _floor(floor: NoiseFloor) -> str:
-    if not floor.resolved:
-        return (
-            f"The noise floor is at most {number(floor.sigma)}, in the target's units. That is an "
-            "upper bound, since the rows are too sparse to resolve it. The best R² that these "
-            f"inputs allow is {floor.best_r2:.3f} or more."
+    if last["pic"] > _STRIKING_PIC:
+        text += (
+            f" {last['input']} goes closely with what is left, but chance or a shared drift could "
+            "do that. Force it in if you know that it matters."
         )
-    low, high = map(number, floor.interval)
-    return (
-        f"The noise floor is {number(floor.sigma)} in the target's units (95% interval: {low} to "
-        f"{high}). No model of these inputs can do much better than R² = {floor.best_r2:.3f}."
+    return text
+
+
+def _range(floor: NoiseFloor, scores: pd.DataFrame) -> str:
+    best = scores["RMSE"].idxmin()
+    error, efficiency = scores.loc[best, ["RMSE", "R²"]]
+    reached = f"{number(error)}, reached by {best}" + f" (NSE {efficiency:.2f})" * pd.notna(
+        efficiency
     )
+    start = "The least root mean square error"
+    if floor.resolved and floor.sigma <= error:
+        return f"{start} lies between about {number(floor.sigma)}, the noise floor, and {reached}."
+    if 0 < floor.interval[0] <= error:
+        low = f"{number(floor.interval[0])}, the low end of the noise floor's 95% interval"
+        return f"{start} lies between {low}, and {reached}."
+    why = "of the earlier rows" if floor.resolved else "only an upper bound, as the rows are sparse"
+    return f"{start} is at most {reached}. The noise floor, {number(floor.sigma)}, is {why}."
 
 
-def _shape(floor: NoiseFloor, error: pd.Series) -> str:
-    gains = error[NEIGHBOURS] < (1 - _WORTHWHILE) * error[LINEAR]
+def _shape(selection: Selection, floor: NoiseFloor, error: pd.Series) -> str:
+    if not selection.selected:
+        return "With no input, nothing here calls for a model, linear or not."
+    curved, flat = (
+        error.filter(each).min() for each in ([NEIGHBOURS, FOREST, BOOSTING], [LINEAR, RIDGE])
+    )
+    gains = curved < (1 - _WORTHWHILE) * flat
     room = floor.sigma < (1 - _WORTHWHILE) * floor.linear_sigma or not floor.resolved
     if not floor.nonlinear:
         verdict = "may be worth it, by the held-out rows alone" if gains else "is not called for"
@@ -98,11 +113,8 @@ def _shape(floor: NoiseFloor, error: pd.Series) -> str:
     elif gains:
         verdict = "is worth it"
     else:
-        verdict = "may be worth it, but the one tried here" if room else "is not worth it: it"
-        verdict += " gains little or nothing"
-    season = " with the season" * bool(floor.season)
-    found = "The dependence is nonlinear" if floor.nonlinear else "Nonlinearity is not proven"
+        verdict = "may be worth it, but those tried gain little" if room else "is not worth it"
     return (
-        f"A nonlinear model {verdict}. {found} ({chance(floor.nonlinear_p_value)}), and a linear "
-        f"fit{season} leaves {number(floor.linear_sigma)} beside a floor of {number(floor.sigma)}."
+        f"{'Yes' if floor.nonlinear else 'That is not proven'}. A nonlinear model {verdict}: the "
+        f"best has an error of {number(curved)}, and the best linear one {number(flat)}."
     )

@@ -1,4 +1,4 @@
-"""The command `deltapi study`: run the template notebook on a file."""
+"""The command `deltapi study`: run the template notebook on some files."""
 
 import argparse
 import re
@@ -23,7 +23,8 @@ _SWITCHES = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     names: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "NAME"}
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="a table as text, Excel or Parquet")
+    files = "tables as text, Excel or Parquet; several are joined on time"
+    add("files", type=Path, nargs="+", metavar="FILE", help=files)
     add("--target", required=True, metavar="NAME", help="the column to explain")
     add("--out", type=Path, metavar="DIR", help="the output folder (default: reports/FILE-TARGET)")
 
@@ -31,8 +32,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     lags = "a count (10) or a list (0-3,12), for all columns or for one (rain=0-3); may be repeated"
     lags += " (default: up to 12 for a time series, none for a table without time)"
     add("--lags", type=_lags, action="append", default=[], metavar="[NAME=]LAGS", help=lags)
+    averages = "half-lives in steps for averages of the drivers, or 0 for none"
+    averages += " (default: with the default lags, as the target's memory calls for)"
+    add("--averages", type=float, nargs="+", metavar="STEPS", help=averages)
     add("--columns", **names, help="the columns to try, beside the target's past (default: all)")
-    add("--horizon", type=int, metavar="STEPS", help="how far ahead to forecast (default: 1)")
+    horizon = "how far ahead to forecast; several give the skill by lead time (default: 1)"
+    add("--horizon", type=int, nargs="+", metavar="STEPS", help=horizon)
     add("--group", metavar="NAME", help="the column that marks separate records")
     months = "explain the target only in these months, 1 to 12"
     add("--months", type=int, nargs="+", choices=range(1, 13), metavar="M", help=months)
@@ -60,19 +65,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if not args.file.is_file():
-        raise ValueError(f"There is no file {args.file}.")
-    words = re.findall(r"\w+", f"{args.file.stem[:40]} {args.target[:40]}")
+    for file in args.files:
+        if not file.is_file():
+            raise ValueError(f"There is no file {file}.")
+    words = re.findall(r"\w+", f"{args.files[0].stem[:40]} {args.target[:40]}")
     out = args.out or Path("reports", "-".join(words))
     folder.check(out)
     given = {name: value for name, value in vars(args).items() if value is not None}
     by_column = dict(args.lags)
     parameters = {
-        "file": str(args.file.absolute()),
+        "file": [str(file.absolute()) for file in args.files],
         "target": args.target,
         "reading": {name: given[name] for name in _READING if name in given},
         "lags": by_column.pop(None, None),
         "lags_by_column": by_column,
+        "averages": args.averages and [each for each in args.averages if each],
         **{name: given[name] for name in _ANALYSIS if name in given},
     }
     with tempfile.TemporaryDirectory() as scratch:
@@ -89,7 +96,8 @@ def run(args: argparse.Namespace) -> None:
                 with_flags(error.reason) if error.name == "ValueError" else str(error)
             ) from error
         execute.write(notebook, Path(scratch, folder.NOTEBOOK))
-        page = report.page(notebook, f"What explains {args.target} in {args.file.name}?")
+        title = f"What explains {args.target} in {', '.join(file.name for file in args.files)}?"
+        page = report.page(notebook, title, args.command_line, Path(scratch))
         Path(scratch, folder.REPORT).write_text(page, "utf-8")
         folder.publish(Path(scratch), out)
     print(report.answer_text(notebook))

@@ -9,8 +9,16 @@ from pathlib import Path
 from deltapi.compendium import execute
 
 NOTEBOOK, REPORT = "study.ipynb", "report.html"
+TABLES: tuple[str, ...]
 TABLES = ("rows", "columns", "steps", "inputs", "noise_floor", "delta_test", "scores", "forecast")
-FILES = (NOTEBOOK, REPORT, *(f"{name}.csv" for name in TABLES))
+TABLES += ("origins", "regimes", "horizons", "groups", "response", "outlook")
+FIGURES = ("gains", "shapes", "models", "horizons", "forecast")
+FILES = (
+    NOTEBOOK,
+    REPORT,
+    *(f"{name}.csv" for name in TABLES),
+    *(f"{name}.svg" for name in FIGURES),
+)
 _RECEIPT = ".deltapi-study"  # the digests of what was written
 
 
@@ -35,12 +43,15 @@ def publish(finished: Path, folder: Path) -> None:
     check(folder)  # again, since the notebook may have been edited during the run
     folder.mkdir(parents=True, exist_ok=True)
     # The old digests stay, so that files left by a run that was killed here are still known.
-    digests = _receipt(folder) | {_digest(finished / name) for name in FILES}
+    names = [name for name in FILES if (finished / name).exists()]
+    digests = _receipt(folder) | {_digest(finished / name) for name in names}
     (finished / _RECEIPT).write_text("\n".join(sorted(digests)), "utf-8")
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
-        copies = [shutil.copy(finished / name, staging) for name in (_RECEIPT, *FILES)]
+        copies = [shutil.copy(finished / name, staging) for name in (_RECEIPT, *names)]
         for copy in copies:
             os.replace(copy, folder / Path(copy).name)
+    for name in set(FILES) - set(names):  # An earlier run's table would pass for this one's.
+        (folder / name).unlink(missing_ok=True)
 
 
 def _receipt(folder: Path) -> set[str]:

@@ -1,72 +1,118 @@
 """What a study shows and saves. Users' text stays text in the page and in a spreadsheet."""
 
 import os
-from collections.abc import Iterable
+from base64 import b64encode
+from collections.abc import Hashable, Iterable, Mapping
 from html import escape
+from importlib.metadata import version
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from deltapi._extras import require
 from deltapi._results import without_maths
-from deltapi.study.answer import number
+from deltapi.study.captions import CAPTIONS, HEADINGS, REFERENCES, number, when
 
-#: The environment variable by which the command asks the notebook for its tables.
+if TYPE_CHECKING:
+    from deltapi.study.figures import Chart
+
+#: The environment variable by which the command asks the notebook for its tables and figures.
 FOLDER_VARIABLE = "DELTAPI_STUDY"
-
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em }
-h1, p { overflow-wrap: anywhere } h2 { margin-top: 1.8em } img { max-width: 100% }
-div { overflow-x: auto } table { border-collapse: collapse; margin: 1em 0; font-size: 14px }
-th, td { padding: .2em .7em; text-align: left; border-bottom: 1px solid #ddd }
-tbody th { font-weight: normal } td:not(:last-child) { white-space: nowrap }
-td:nth-child(8) { min-width: 14em } /* the reason for a step */
-"""
+_LONGEST = 30  # rows of a table that are shown
 
 
-def say(sentences: Iterable[str]) -> None:
-    """Display each sentence as a paragraph."""
-    lines = list(sentences)
-    _display("".join(f"<p>{escape(line)}</p>" for line in lines), "\n".join(lines))
+def say(sentences: Iterable[str] | Mapping[str, str]) -> None:
+    """Display each sentence as a paragraph. The keys of a mapping open theirs in bold."""
+    pairs = list(
+        sentences.items() if isinstance(sentences, Mapping) else (("", s) for s in sentences)
+    )
+    html = (
+        f"<p>{f'<strong>{escape(key)}</strong> ' * bool(key)}{escape(text)}</p>"
+        for key, text in pairs
+    )
+    _display("".join(html), "\n".join(f"{key} {text}".strip() for key, text in pairs))
 
 
-def show(name: str, table: pd.DataFrame) -> None:
-    """Display `table`, and save it."""
+def show(name: str, table: pd.DataFrame, names: Mapping[Hashable, str] | None = None) -> None:
+    """Save `table`, and display it under plain headings, with the `names` of its inputs."""
     save(name, table)
-    if len(table):
-        with pd.option_context("display.max_colwidth", None):
-            html = table.to_html(float_format=number, na_rep="", border=0, index_names=False)
-        _display(html, table.to_string(float_format=number, na_rep=""))
+    if table.empty:
+        return
+    caption, columns = CAPTIONS.get(name, ("", None))
+    table = table if columns is None else table.filter(columns)
+    if len(table) > _LONGEST:
+        table, caption = (
+            table.head(_LONGEST),
+            f"{caption} All {len(table):,} rows are in {name}.csv.",
+        )
+    table = table.reset_index().map(lambda cell: _cell((names or {}).get(cell, cell)))
+    table.columns = [HEADINGS.get(column, _cell(column)) for column in table]
+    html = table.to_html(border=0, index=False, justify="left")
+    html = html.replace(
+        "<thead>", f"<caption>{escape(caption)}</caption><thead>" if caption else "<thead>", 1
+    )
+    _display(html, table.to_string(index=False))
 
 
 def save(name: str, table: pd.DataFrame) -> None:
     """Under the command, write NAME.csv. A run by hand leaves the command's files alone."""
-    if folder := os.environ.get(FOLDER_VARIABLE):
+    if (folder := os.environ.get(FOLDER_VARIABLE)) and table.shape[1]:
         table.reset_index().map(_inert).to_csv(Path(folder, f"{name}.csv"), index=False)
 
 
-def page(notebook: Any, title: str) -> str:
+def draw(name: str, chart: "Chart | None") -> None:
+    """Display a figure with its caption. Under the command, write NAME.svg."""
+    if chart is None:
+        return
+    pyplot, image = require("matplotlib.pyplot", "notebooks"), BytesIO()
+    chart.figure.savefig(image, format="png", metadata={"Software": None})
+    if folder := os.environ.get(FOLDER_VARIABLE):
+        chart.figure.set_layout_engine("none")  # It is laid out already.
+        with pyplot.rc_context({"svg.hashsalt": name}):
+            chart.figure.savefig(Path(folder, f"{name}.svg"), metadata={"Date": None})
+    pyplot.close(chart.figure)
+    data = {"image/png": b64encode(image.getvalue()).decode(), "text/plain": f"<Figure: {name}>"}
+    about = {"image/png": {"alt": f"{chart.alt}."}, "figure": name}
+    require("IPython.display", "notebooks").display(data, metadata=about, raw=True)
+    _display(f"<figcaption>{escape(chart.caption)}</figcaption>", chart.caption)
+
+
+def page(notebook: Any, title: str, command: str, folder: Path) -> str:
     """The executed notebook as one page: the answer first, then the other outputs, and no code."""
     cells = [cell for cell in notebook.cells if "notebook-only" not in _tags(cell)]
     parts = [f"<h1>{escape(title)}</h1>"]
     for cell in sorted(cells, key=lambda cell: "answer" not in _tags(cell)):
         if cell.cell_type == "markdown":
             parts.append(require("mistune", "notebooks").html(cell.source))
-        for data in (output.get("data", {}) for output in cell.get("outputs", [])):
-            if "image/png" in data:
-                source = f"data:image/png;base64,{data['image/png'].strip()}"
-                parts.append(f'<img alt="A chart of the results in this section" src="{source}">')
-            parts.append(data.get("text/html", ""))
+        outputs = (output for output in cell.get("outputs", []) if "data" in output)
+        for output in outputs:
+            if name := output.metadata.get("figure"):
+                image = b64encode((folder / f"{name}.svg").read_bytes()).decode()
+                alt, caption = (
+                    escape(output.metadata["image/png"]["alt"]),
+                    next(outputs).data["text/plain"],
+                )
+                parts.append(f'<figure><img alt="{alt}" src="data:image/svg+xml;base64,{image}">')
+                parts.append(f"<figcaption>{escape(caption)}</figcaption></figure>")
+            parts.append(output.data.get("text/html", ""))
+    parts.append(f"<p>This report was made by deltapi {version('deltapi')}, with the command:</p>")
+    parts.append(f"<pre>{escape(command)}</pre><h2>What to cite</h2><ul>")
+    parts += [f"<li>{escape(each.format(version=version('deltapi')))}</li>" for each in REFERENCES]
+    style = Path(__file__).with_name("report.css").read_text("utf-8")
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
-    head += f"<title>{escape(title)}</title><style>{_STYLE}</style>"
+    head += f"<title>{escape(title)}</title><style>{style}</style>"
     body = "\n".join(parts)
-    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>\n{body}</body></html>\n'
+    return (
+        f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>\n{body}</ul></body></html>\n'
+    )
 
 
 def answer_text(notebook: Any) -> str:
     cells = [cell for cell in notebook.cells if "answer" in _tags(cell)]
-    return "\n".join(out.data["text/plain"] for cell in cells for out in cell.get("outputs", []))
+    outputs = (output for cell in cells for output in cell.get("outputs", []))
+    return "\n".join(filter(None, (output.data["text/plain"] for output in outputs)))
 
 
 def _tags(cell: Any) -> list[str]:
@@ -76,6 +122,14 @@ def _tags(cell: Any) -> list[str]:
 def _display(html: str, text: str) -> None:
     display = require("IPython.display", "notebooks").display
     display({"text/html": without_maths(html), "text/plain": text}, raw=True)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return number(value) if isinstance(value, float) else when(value)
 
 
 def _inert(cell: object) -> object:
