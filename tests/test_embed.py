@@ -87,3 +87,21 @@ def test_a_broken_clock_is_named(tenth, cause):
 def test_bad_options(options, cause):
     with pytest.raises(ValueError, match=cause):
         embed(pd.DataFrame({"a": range(9), "b": range(9)}), **options)
+
+
+def test_an_average_weighs_each_value_by_its_age():
+    rng, days = np.random.default_rng(0), pd.date_range("2001", periods=300)
+    table = pd.DataFrame(rng.random((300, 2)), days, ["rain", "Q"]).drop(days[[100, 101]])
+    table.loc["2001-06-01", "rain"] = np.nan
+    X, _ = embed(table, target="Q", averages={"rain": [16]})
+    wanted = table.rain.ewm(halflife="16D", times=table.index).mean().shift(freq="D")
+    np.testing.assert_allclose(X["rain[t-1~16]"], wanted[X.index])
+    assert 28 <= (X.index[0] - days[0]).days <= 33
+
+
+def test_an_average_ends_at_its_column_s_shortest_lag_and_never_crosses_a_join():
+    table = pd.DataFrame({"x": np.repeat([0.0, 7.0], 100), "y": np.arange(200.0)})
+    X, y = embed(table, target="y", lags={"x": [0, 3]}, averages=[2], groups=table.x)
+    assert list(X) == ["x[t]", "x[t-3]", "x[t~2]", "y[t-1~2]"]
+    np.testing.assert_allclose(X["x[t~2]"], X["x[t]"])
+    assert (y - X["y[t-1~2]"]).between(1, 3.42).all() and 188 <= len(y) <= 194

@@ -72,3 +72,42 @@ def test_with_no_input_the_forecast_is_the_targets_distribution():
     np.testing.assert_allclose(model.predict(case.X[:3]), case.y.mean())
     expected = np.quantile(case.y, [0.05, 0.5, 0.95], method="weibull")
     np.testing.assert_allclose(model.predict_quantiles(case.X[:1])[0], expected)
+
+
+def flashy_river(n=4000, seed=0):
+    """Rain, yesterday's flow and today's, whose mean is known and whose noise multiplies it."""
+    rng = np.random.default_rng(seed)
+    rain, before = (rng.random(n) < 0.3) * rng.gamma(0.7, 12, n), rng.lognormal(0, 1.2, n)
+    mean = 0.8 * before + 0.1 * rain * before**0.5
+    return np.c_[rain, before], mean * rng.lognormal(-0.02, 0.2, n), mean
+
+
+def test_floods_are_forecast_and_their_intervals_widen():
+    X, y, mean = flashy_river(8000)
+    model, new = PartialWeightRegressor().fit(X[:2000], y[:2000]), slice(2000, None)
+    forecast = model.predict(X[new])
+    assert np.mean((forecast - mean[new]) ** 2) < 0.15 * np.mean((y - mean)[new] ** 2)
+    low, high = model.predict_quantiles(X[new], [0.05, 0.95]).T
+    assert ((low <= y[new]) & (y[new] <= high))[
+        forecast > np.quantile(forecast, 0.95)
+    ].mean() > 0.85
+
+
+@pytest.mark.parametrize("amount", [lambda rng: 1, lambda rng: rng.gamma(0.7, 1 / 0.7, 6000)])
+def test_a_mostly_zero_target_gets_its_mean_and_zero_lies_in_its_intervals(amount):
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((6000, 2))
+    chance = 1 / (1 + np.exp(2 - 1.5 * X[:, 0]))
+    y = 0.37 * (rng.random(6000) < chance) * amount(rng)
+    model = PartialWeightRegressor().fit(X[:3000], y[:3000])
+    assert np.mean((model.predict(X[3000:]) - 0.37 * chance[3000:]) ** 2) < 0.03 * y.var()
+    low, high = model.predict_quantiles(X[3000:], [0.05, 0.95]).T
+    assert np.mean((low <= y[3000:]) & (y[3000:] <= high)) > 0.88
+
+
+def test_a_trend_goes_on_but_a_curve_does_not_run_away():
+    x, noise = np.random.default_rng(0).standard_normal((2, 1000))
+    line = PartialWeightRegressor().fit(x[:, None], 2 * x + noise / 10)
+    assert line.predict([[30]])[0] == pytest.approx(60, rel=0.02)
+    y = np.cos(x / 2) + noise / 100
+    assert abs(PartialWeightRegressor().fit(x[:, None], y).predict([[30]])[0]) < 2

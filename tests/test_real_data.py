@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import deltapi
-from deltapi import systems
+from deltapi import compendium, systems
 from deltapi._kernels.threads import limit_threads
 
 METHODS = pytest.mark.parametrize("method", ["calibrated", "paper", "linear"])
@@ -219,3 +219,9 @@ def test_probabilities_rise_with_epsilon_to_one(seed, n, digits):
     result = deltapi.delta_test(X.round(digits), y.round(digits))
     for curves in (result.probability, result.conditional[result.pairs > 0]):
         assert (np.diff(curves) >= 0).all() and curves.min() >= 0 and (curves[:, -1] == 1).all()
+
+
+def test_the_hourly_record_does_not_jump_at_midnight():
+    """It would, in a column whose days and months were still swapped."""
+    moves = compendium.observed("schwingbach", index_col=0, parse_dates=True).diff().abs()
+    assert (moves[moves.index.hour == 0].mean() <= 1.2 * moves[moves.index.hour == 1].mean()).all()

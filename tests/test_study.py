@@ -6,8 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from ast import literal_eval
 from dataclasses import replace
 from html import escape
+from pathlib import Path
 
 import nbformat
 import numpy as np
@@ -17,12 +19,25 @@ import pytest
 import deltapi
 from deltapi._cli import main
 from deltapi.compendium import execute
-from deltapi.study import folder
-from deltapi.study.answer import LINEAR, NEIGHBOURS, in_words
+from deltapi.compendium.layout import TEMPLATE
+from deltapi.study import backtest, folder, remarks
+from deltapi.study.answer import FIRST, HOW_WELL, WHICH, in_words
+from deltapi.study.captions import LINEAR, NEIGHBOURS
 from deltapi.study.command import with_flags
 from deltapi.study.record import prepare_record
 
 RAIN, FLOW = "=rain <b>$x^{$ '\\", 'Q "<i>{a}$\\frac$'
+# What the first release wrote, with the columns of each table.
+TABLES = {
+    "rows": "what,rows",
+    "columns": "column,use,missing",
+    "steps": "step,decision,input,pic,p_value,runner_up,runner_up_pic,why",
+    "inputs": "input,weight,pic,p_value",
+    "noise_floor": "target,floor,low,high,upper bound only,best R²,linear residual,p of linearity",
+    "delta_test": "",
+    "scores": "model,RMSE,R²,rows",
+    "forecast": "time,observed,weighted neighbours,linear regression,persistence,5%,95%",
+}
 OPTIONS = ["--target", FLOW, "--lags", "3", "--missing", "-77", "--deseasonalise"]
 
 
@@ -148,18 +163,51 @@ def test_the_answer_owns_up_to_an_upper_bound_and_a_near_miss():
     X, y = deltapi.systems.nlr()
     selection, floor = deltapi.select(X, y), deltapi.noise_floor(X[["x1", "x2", "x3"]], y)
     forecast = pd.DataFrame({"observed": [1], "5%": 0, "95%": 2})
-    scores = pd.DataFrame({"RMSE": [1.5, 2], "rows": 1}, [NEIGHBOURS, LINEAR])
+    scores = pd.DataFrame({"RMSE": [1.5, 2], "R²": 0.5}, [NEIGHBOURS, LINEAR])
     for resolved in (True, False):
         sentences = in_words(selection, replace(floor, resolved=resolved), forecast, scores)
-        assert ("upper bound" in sentences[1]) != resolved
+        assert ("upper bound" in sentences[HOW_WELL]) != resolved
     for pic in (0.1, 0.9):
         rejected = replace(selection, steps=selection.steps.assign(pic=pic))
-        assert ("Force it in" in in_words(rejected, floor, forecast, scores)[0]) == (pic == 0.9)
+        assert ("Force it in" in in_words(rejected, floor, forecast, scores)[WHICH]) == (pic == 0.9)
+
+
+def test_a_rival_that_wins_or_gets_under_the_floor_is_named_first():
+    X, y = deltapi.systems.nlr()
+    selection, floor = deltapi.select(X, y), deltapi.noise_floor(X[["x1", "x2", "x3"]], y)
+    forecast = pd.DataFrame({"observed": [1], "5%": 0, "95%": 2})
+
+    def answers(*errors, **options):
+        scores = pd.DataFrame({"RMSE": errors, "R²": 0.5}, [NEIGHBOURS, LINEAR, "climatology"])
+        return in_words(selection, floor, forecast, scores, **options)
+
+    assert list(answers(2, 3, 4))[0] == WHICH
+    assert f"about {floor.sigma:.3g}, the noise floor, and 2, reached" in answers(2, 3, 4)[HOW_WELL]
+    first, said = next(iter(answers(2, 3, 1.5).items()))
+    assert first == FIRST and "beaten by climatology" in said and "floor" not in said
+    assert "do not quote that floor" in answers(0.1, 3, 4)[FIRST]
+    later = pd.DataFrame({1: [2, 3], 6: [4, 3]}, [NEIGHBOURS, "climatology"])
+    assert "At 6 steps ahead our model is beaten" in answers(2, 3, 4, lead_times=later)[FIRST]
+
+
+def test_a_same_day_driver_is_pointed_out_and_its_option_works():
+    table, nothing = river(), pd.DataFrame()
+
+    def hint(table, **options):
+        test = backtest.run(prepare_record(table, "Q", **options))
+        return remarks.findings(test, nothing, nothing, nothing).get("A better question?", "")
+
+    assert not hint(table)
+    table["Q"] += table.rain
+    assert re.search(
+        "rain of the same day would remove 9..* --lags 12 --lags rain=0-12", hint(table)
+    )
+    assert not hint(table, lags=12, lags_by_column={"rain": range(13)})
 
 
 @pytest.mark.notebook
 def test_the_study_finds_the_truth(finished):
-    read = {name: pd.read_csv(finished / f"{name}.csv", index_col=0) for name in folder.TABLES}
+    read = {name: pd.read_csv(finished / f"{name}.csv", index_col=0) for name in TABLES}
     assert read["inputs"].weight.idxmax() == f"'{RAIN}[t-2]"
     assert read["noise_floor"].floor.item() == pytest.approx(0.3, rel=0.25)
     error = read["scores"].RMSE
@@ -175,7 +223,14 @@ def test_the_report_stands_alone_and_names_stay_text(finished):
     assert "A nonlinear model is worth it" in page
     assert escape(RAIN) in page and escape(FLOW) in page
     assert not re.search("<b>|<i>|<1>|<script|<link|https?:|import ", page)
-    assert re.findall('src="(.{14})', page) == ["data:image/png"] * 3
+    assert re.findall('src="(.{14})', page) == ["data:image/svg"] * 4
+    assert len(list(finished.glob("*.svg"))) == page.count("<figcaption>") == 4
+    assert len(set(re.findall('alt="(.{40,}?)"', page))) == 4
+    assert page.count("<caption>") == page.count("<table") > 5
+    assert f"{escape(RAIN)}, 2 days earlier" in page and "from 2003-08-19 to 2004-04-14" in page
+    assert re.search(
+        "<pre>deltapi study .* --missing -77 --deseasonalise .*What to cite", page, re.S
+    )
     for table in finished.glob("*.csv"):
         assert not re.search('(^|,)"?=', table.read_text("utf-8"), re.MULTILINE)
 
@@ -186,7 +241,7 @@ def test_held_out_values_reach_only_the_forecast(finished, earlier, tmp_path):
     file = write_river(tmp_path / "changed.csv", end_factor=-50)
     assert main(["study", file, *OPTIONS, "--out", str(earlier)]) == 0
     old, new = contents(finished), contents(earlier)
-    changed = {name for name in folder.TABLES if old[f"{name}.csv"] != new[f"{name}.csv"]}
+    changed = {name for name in TABLES if old[f"{name}.csv"] != new[f"{name}.csv"]}
     assert changed == {"forecast", "scores"}
     assert new["mine.csv"] == b"mine"
 
@@ -218,8 +273,55 @@ def test_a_table_without_time_where_nothing_matters(tmp_path, capsys):
     table.assign(kind=np.resize(["u", "v"], 300)).to_csv(tmp_path / "t.csv", index=False)
     assert main(["study", str(tmp_path / "t.csv"), "--target", "y", "--out", str(tmp_path)]) == 0
     said = capsys.readouterr().out
-    assert said.startswith("No candidate was shown to matter")
-    assert f"{table.y[:240].std():.3g}, and the best R² is 0" in said and "persistence" not in said
+    assert f"{WHICH} No candidate was shown to matter" in said and "persistence" not in said
+    floor = pd.read_csv(tmp_path / "noise_floor.csv").floor.item()
+    assert floor == pytest.approx(table.y[:240].std(), rel=0.01)
+
+
+@pytest.mark.notebook
+def test_a_folder_and_a_notebook_of_the_first_release_still_serve(finished, earlier, tmp_path):
+    for name, columns in TABLES.items():
+        assert set(pd.read_csv(finished / f"{name}.csv")) >= set(filter(None, columns.split(",")))
+    for path in {*earlier.glob("*.csv"), *earlier.glob("*.svg")}:
+        if path.stem not in TABLES or path.suffix == ".svg":
+            path.unlink()
+    released = execute.read(Path(__file__).with_name("released") / "study.py")
+    ran = execute.execute(released, {}, label="released", cwd=tmp_path)
+    assert "Q[t-1]" in ran.cells[-1].outputs[0].data["text/plain"]
+    execute.write(ran, earlier / "study.ipynb")
+    folder.publish(shutil.copytree(finished, tmp_path / "new"), earlier)
+    assert contents(earlier) == contents(finished)
+
+
+@pytest.mark.notebook
+def test_groups_and_horizons_and_no_table_outlives_its_run(finished, tmp_path, capsys):
+    sites = [river(400).assign(site="a"), river(400).assign(site="<b>", Q=lambda t: 50 + t.rain)]
+    pd.concat(sites).to_csv(tmp_path / "t.csv")
+    options = ["--target", "Q", "--group", "site", "--horizon", "3", "1", "--out", tmp_path / "out"]
+    assert main(["study", str(tmp_path / "t.csv"), *map(str, options)]) == 0
+    assert "Within a group, our NSE runs from" in capsys.readouterr().out
+    groups, horizons, outlook = (
+        pd.read_csv(tmp_path / "out" / f"{name}.csv") for name in ("groups", "horizons", "outlook")
+    )
+    assert list(groups["own inputs"]) == ["rain, 2 days earlier", "none"]
+    assert groups.NSE[1] < 0.1 < 0.9 < horizons.NSE[0] and set(horizons.horizon) == {1, 3}
+    assert list(outlook.horizon) == [1, 3, 3] * 2 and outlook.time.max() == "2002-02-07"
+    folder.publish(shutil.copytree(finished, tmp_path / "new"), tmp_path / "out")
+    assert contents(tmp_path / "out").keys() == contents(finished).keys()
+
+
+def test_the_notebook_s_defaults_are_the_command_s(monkeypatch, tmp_path):
+    given = {}
+
+    def stop(notebook, parameters, **options):
+        given.update(parameters)
+        raise ValueError("stopped")
+
+    monkeypatch.setattr(execute, "execute", stop)
+    main(["study", write_river(tmp_path / "t.csv"), "--target", "Q", "--out", str(tmp_path)])
+    defaults = execute.parameter_names(execute.read(TEMPLATE))
+    del given["file"], given["target"]
+    assert given and given == {name: literal_eval(defaults[name]) for name in given}
 
 
 @pytest.mark.notebook

@@ -4,7 +4,7 @@ from contextlib import redirect_stdout, suppress
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, RandomForestRegressor
 from sklearn.feature_selection import (
     SequentialFeatureSelector,
     mutual_info_classif,
@@ -185,3 +185,13 @@ def cmiknn_statistic(y, candidates, given):
     test = require("tigramite.independence_tests.cmiknn", "peers").CMIknn(workers=1)
     roles = np.repeat([0, 1, 2], [candidates.shape[1], 1, given.shape[1]])
     return test.get_dependence_measure(np.column_stack([candidates, y, given]).T, roles)
+
+
+def regressors(lightgbm=True):
+    """What a user would fit to all the candidates, untuned."""
+    if lightgbm:
+        boosting = require("lightgbm", "peers").LGBMRegressor(n_jobs=1, verbose=-1)
+    else:
+        boosting = GradientBoostingRegressor(random_state=0)
+    forest = ExtraTreesRegressor(n_jobs=-1, random_state=0)
+    return {"linear": LinearRegression(), "boosting": boosting, "extra trees": forest}

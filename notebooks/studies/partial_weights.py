@@ -1,9 +1,9 @@
 # %% [markdown]
 # # What do selection and partial weights buy in a forecast?
 #
-# `PartialWeightRegressor` selects its inputs, stretches each by its partial weight, and predicts
-# from the nearest rows. This notebook measures the whole against other models, and then asks how
-# much of the gain is due to the weights.
+# `PartialWeightRegressor` selects its inputs, stretches each by its partial weight, and corrects a
+# smooth fit by the nearest rows. This notebook measures the whole against other models, and then
+# asks how much of the gain is due to the weights.
 #
 # Each model learns from the first rows of a record and predicts the rest. The true mean of $y$ is
 # known, so a model's **excess error**, its mean squared error above the noise, is its mean squared
@@ -32,6 +32,7 @@ from deltapi import (
     PartialWeightRegressor,
     compendium,
     experiments,
+    knn_predict,
     systems,
 )
 
@@ -44,8 +45,7 @@ names = [name for name in systems.STANDARD if "null" not in name and name not in
 #
 # The k-NN peer is scikit-learn's `KNeighborsRegressor` on standardised inputs, with the number of
 # neighbours and their weighting tuned by cross-validation. It runs once on all candidates and once
-# on those that deltapi selects. By default our regressor fits a local plane where that does better
-# than a local average; `degree=0` always averages, as the paper does.
+# on those that deltapi selects. `knn_predict` is the paper's forecast, a local average.
 
 
 # %%
@@ -57,8 +57,6 @@ def models():
         "linear, all": LinearRegression(),
         "paper's selection": PartialWeightRegressor(method="paper"),
         "equal": PartialWeightRegressor(weights="equal"),
-        "degree 0": PartialWeightRegressor(degree=0),
-        "degree 0, equal": PartialWeightRegressor(degree=0, weights="equal"),
     }
 
 
@@ -66,9 +64,12 @@ def trial(system, seed):
     problem = systems.problem(system, n + held_out, seed=seed)
     X, y, mean = problem.X[n:], problem.y[n:].to_numpy(), problem.mean[n:]
     fitted = {name: model.fit(problem.X[:n], problem.y[:n]) for name, model in models().items()}
-    row = {
-        name: np.mean((model.predict(X) - mean) ** 2) / y.var() for name, model in fitted.items()
-    }
+    forecasts = {name: model.predict(X) for name, model in fitted.items()}
+    chosen = fitted["deltapi"].selection_
+    for name, weights in {"average": chosen.weights, "average, equal": None}.items():
+        known = problem.X[chosen.selected][:n], problem.y[:n]
+        forecasts[name] = knn_predict(*known, X[chosen.selected], weights=weights)
+    row = {name: np.mean((values - mean) ** 2) / y.var() for name, values in forecasts.items()}
     bounds = {
         "quantiles": fitted["deltapi"].predict_quantiles(X, [0.05, 0.95]).T,
         "ensemble": np.quantile(
@@ -106,7 +107,7 @@ plt.show()
 
 # %% [markdown]
 # Selection is the larger part of the gain: the same k-NN does far better on the selected inputs.
-# **We lose to linear regression** on AR9 and "spread", whose means are linear.
+# The smooth fit does the rest, most of all where the mean is linear, as in AR9 and "spread".
 #
 # ## Partial against equal weights
 #
@@ -117,7 +118,7 @@ plt.show()
 # %%
 pairs = {
     "default": runs.deltapi / runs.equal,
-    "degree 0": runs["degree 0"] / runs["degree 0, equal"],
+    "paper's average": runs.average / runs["average, equal"],
 }
 logs = np.log(pd.DataFrame(pairs)).groupby(runs.system, sort=False)
 weights = np.exp(pd.concat([logs.mean(), logs.mean().mean().to_frame("all").T]))
@@ -137,9 +138,8 @@ compendium.save_figure("weights", figure, tolerance=0.03)
 plt.show()
 
 # %% [markdown]
-# **The weights buy little.** For the paper's local average they help where the inputs differ much
-# in importance, as in NLR and "spread". At the default they still help on NLR, but they hurt on
-# TAR10, and over all systems equal weights do as well.
+# **The weights buy little.** They help where the inputs differ much in importance, as in NLR, and
+# elsewhere equal weights do about as well.
 #
 # ## Intervals
 #

@@ -46,8 +46,8 @@ class Forecaster:
         # Neighbours count for as much as they help: not at all, where the smooth fit is right.
         self.trust = float(np.clip(local @ pool.y[centres] / (local @ local + 1e-300), 0, 1))
         rows = pool.tree.rows[centres]
-        forecasts = self.smooth.held_out[rows] + self.trust * local
-        errors = y[rows] - forecasts if len(self.weights) else pool.y[centres].copy()
+        forecasts = (self.smooth.held_out[rows] + self.trust * local) * bool(len(self.weights))
+        errors = y[rows] - forecasts
         size = abs(errors) / (abs(errors).mean() + 1e-300)
         self.widening = np.linalg.lstsq(np.vander(forecasts, 2), size)[0]
         errors /= self._width(forecasts)

@@ -8,6 +8,7 @@ from deltapi._methods.noise_floor import NoiseFloor
 from deltapi._methods.season import in_words as season_in_words
 from deltapi._methods.selection import Selection
 from deltapi.study.captions import BOOSTING, FOREST, LINEAR, NEIGHBOURS, RIDGE, listed, number
+from deltapi.study.scores import coverage
 
 FIRST, WHICH = "Read this first.", "Which inputs matter?"
 HOW_WELL, SHAPE = "How well could any model do?", "Is the dependence nonlinear?"
@@ -24,46 +25,61 @@ def in_words(
     *,
     names: Mapping[Hashable, str] | None = None,
     tried: str = "",
+    lead_times: pd.DataFrame | None = None,
 ) -> dict[str, str]:
-    """Each answer under its question, after any warning. `names` put the candidates in words."""
+    """Each answer under its question, after any warning. `names` put the candidates in words.
+
+    `lead_times` holds each model's error by horizon, of which the first is that of the `scores`.
+    """
     error = scores["RMSE"]
+    warnings = [_beaten(error), _under_floor(floor, error)]
+    if lead_times is not None:
+        later = lead_times.iloc[:, 1:].items()
+        warnings += [_beaten(each, f"At {ahead} steps ahead our") for ahead, each in later]
+    covered = f"Our 90% intervals hold {coverage(forecast):.0%} of the held-out values."
     answers = {
-        FIRST: _warning(floor, forecast, error),
+        FIRST: " ".join(filter(None, warnings)),
         WHICH: _inputs(selection, names or {}),
-        HOW_WELL: f"{_range(floor, scores)} {tried}".strip(),
+        HOW_WELL: f"{_range(floor, scores)} {tried} {covered}".replace("  ", " "),
         SHAPE: _shape(selection, floor, error),
     }
     return {question: answer for question, answer in answers.items() if answer}
 
 
-def _warning(floor: NoiseFloor, forecast: pd.DataFrame, error: pd.Series) -> str:
-    sentences, ours = [], error[NEIGHBOURS]
-    if len(better := error[error < ours * (1 - 1e-9)].sort_values()):
-        lead = 1 - better.iloc[0] / ours
-        sentences.append(
-            f"Our model ({NEIGHBOURS}) is beaten by {listed(better.index)}"
-            f"{', by under 1%' if lead < 0.01 else ''}: its error on the held-out rows is "
-            f"{number(ours)}, and the best is {number(better.iloc[0])}."
-        )
-    if error.min() < floor.sigma:
-        sentences.append(
-            f"The best error, {number(error.min())}, is under the noise floor of "
-            f"{number(floor.sigma)}, so do not quote that floor as a limit."
-        )
-        calm = forecast["observed"].std() * floor.fraction / floor.sigma
-        if calm < 0.9:
-            sentences.append(f"The held-out rows are calmer: they vary {calm:.0%} as much.")
-    return " ".join(sentences)
+def _beaten(error: pd.Series, start: str = "Our") -> str:
+    ours = error[NEIGHBOURS]
+    better = error[error < ours * (1 - 1e-9)].sort_values()
+    if better.empty:
+        return ""
+    how = f"the best has an error of {number(better.iloc[0])}, and ours {number(ours)}"
+    how = how if better.iloc[0] < 0.99 * ours else "the difference is under 1%"
+    return f"{start} model is beaten by {listed(better.index)}: {how}."
+
+
+def _under_floor(floor: NoiseFloor, error: pd.Series) -> str:
+    if not error.min() < floor.sigma:
+        return ""
+    calm = error[LINEAR] / floor.linear_sigma
+    near = floor.resolved and error.min() >= floor.interval[0]
+    advice = "though within its 95% interval" if near else "so do not quote that floor as a limit"
+    return (
+        f"The best error, {number(error.min())} by {error.idxmin()}, is under the noise floor of "
+        f"{number(floor.sigma)}, {advice}."
+        + f" The held-out rows are calmer: a linear fit errs {calm:.0%} as much on them."
+        * int(calm < 0.9)
+    )
 
 
 def _inputs(selection: Selection, names: Mapping[Hashable, str]) -> str:
     forced = set(selection.steps["input"][selection.steps["decision"] == "forced"])
     leading = selection.leading[:_NAMED]
     shares = selection.gains.clip(lower=0)
-    text = listed(
-        f"{names.get(name, name)} ({'forced, ' * (name in forced)}{shares[name]:.{int(shares[name] < 0.1)}%})"
-        for name in leading
-    )
+
+    def named(name: Hashable) -> str:
+        share = f"{shares[name]:.1%}" if shares[name] < 0.1 else f"{shares[name]:.0%}"
+        return f"{names.get(name, name)} ({'forced, ' * (name in forced)}{share})"
+
+    text = listed(map(named, leading))
     if leading:
         text = f"{text}. {'Each share' if leading[1:] else 'That share'} is of the variation "
         text += "that season and trend leave."
@@ -92,7 +108,7 @@ def _range(floor: NoiseFloor, scores: pd.DataFrame) -> str:
     start = "The least root mean square error"
     if floor.resolved and floor.sigma <= error:
         return f"{start} lies between about {number(floor.sigma)}, the noise floor, and {reached}."
-    if 0 < floor.interval[0] <= error:
+    if floor.resolved and 0 < floor.interval[0] <= error:
         low = f"{number(floor.interval[0])}, the low end of the noise floor's 95% interval"
         return f"{start} lies between {low}, and {reached}."
     why = "of the earlier rows" if floor.resolved else "only an upper bound, as the rows are sparse"
@@ -101,9 +117,10 @@ def _range(floor: NoiseFloor, scores: pd.DataFrame) -> str:
 
 def _shape(selection: Selection, floor: NoiseFloor, error: pd.Series) -> str:
     if not selection.selected:
-        return "With no input, nothing here calls for a model, linear or not."
+        return "With no input, there is no dependence to be linear or not."
     curved, flat = (
-        error.filter(each).min() for each in ([NEIGHBOURS, FOREST, BOOSTING], [LINEAR, RIDGE])
+        error.filter(each).min()
+        for each in ([NEIGHBOURS, FOREST, BOOSTING], [LINEAR, RIDGE, "persistence", "climatology"])
     )
     gains = curved < (1 - _WORTHWHILE) * flat
     room = floor.sigma < (1 - _WORTHWHILE) * floor.linear_sigma or not floor.resolved

@@ -78,8 +78,13 @@ def by_horizon(tests: Sequence[Backtest]) -> pd.DataFrame:
     return pd.concat({test.record.horizon: test.scores for test in tests}, names=["horizon"])
 
 
+def lead_times(tests: Sequence[Backtest]) -> pd.DataFrame:
+    """Each model's error, with a column for each horizon."""
+    return pd.DataFrame({test.record.horizon: test.scores["RMSE"] for test in tests})
+
+
 def outlook(tests: Sequence[Backtest]) -> pd.DataFrame:
-    """Each step after the last target whose inputs are known, by the shortest horizon that serves."""
+    """Each step after the last target whose inputs are known, by the shortest horizon for it."""
     parts = []
     for test in tests:
         record = test.record

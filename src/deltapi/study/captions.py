@@ -12,7 +12,7 @@ RIDGE, FOREST, BOOSTING = "ridge regression", "extra trees", "gradient boosting"
 CAPTIONS: dict[str, tuple[str, list[str] | None]] = {
     "inputs": (
         "The selected inputs. The gain is the share of the variation that each adds to those "
-        "above it, on rows that it was not fitted to. The weight is its say in which rows are alike.",
+        "above it, on rows that it was not fitted to. The weight is its say in which rows match.",
         ["gain", "weight"],
     ),
     "response": (
@@ -33,7 +33,7 @@ CAPTIONS: dict[str, tuple[str, list[str] | None]] = {
         ["NSE", "best NSE", "own NSE", "own inputs"],
     ),
     "noise_floor": (
-        "The noise floor with its 95% interval, and the error of a linear fit, on the earlier rows.",
+        "The noise floor with its 95% interval, and a linear fit's error, on the earlier rows.",
         ["floor", "low", "high", "upper bound only", "linear residual"],
     ),
     "outlook": ("Forecasts beyond the last target, with their 90% intervals.", None),
@@ -67,8 +67,8 @@ REFERENCES = (
 def number(value: float, spread: float = 0) -> str:
     """To three digits, or to as many as show a `spread` about it."""
     if 0 < spread < abs(value) < 1e9 * spread:
-        return f"{value:,.{max(0, 1 - floor(log10(spread)))}f}"
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.3g}"
+        return f"{value:z,.{max(0, 1 - floor(log10(spread)))}f}"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:z.3g}"
 
 
 def listed(items: Iterable[object]) -> str:

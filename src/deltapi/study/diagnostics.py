@@ -59,7 +59,7 @@ def shapes(test: Backtest) -> dict[Hashable, pd.Series]:
 
 
 def _effect(test: Backtest, X: pd.DataFrame, label: Hashable) -> pd.Series:
-    """Accumulated local effects (Apley and Zhu 2020), which ask only about rows that could occur."""
+    """Accumulated local effects (Apley and Zhu 2020), which keep to rows that could occur."""
 
     def forecast(values: object) -> np.ndarray:
         return test.model.predict(X.assign(**{str(label): values}))

@@ -126,8 +126,8 @@ def models(test: Backtest, floor: NoiseFloor, regimes: pd.DataFrame) -> Chart:
     return Chart(figure, caption, f"Errors: {alt}. The floor is {number(floor.sigma)}")
 
 
-def horizons(test: Backtest, scores: pd.DataFrame) -> Chart | None:
-    errors = scores["RMSE"].unstack(sort=False)
+def horizons(test: Backtest, lead_times: pd.DataFrame) -> Chart | None:
+    errors = lead_times.T.clip(lower=1e-6 * lead_times.max(axis=None) or 1e-300)
     if len(errors) < 2:
         return None
     figure, ax = _panels(3.8)
@@ -135,11 +135,16 @@ def horizons(test: Backtest, scores: pd.DataFrame) -> Chart | None:
     for (model, error), marker in zip(errors.items(), "osv^DPX", strict=False):
         ours = model == NEIGHBOURS
         ax.plot(lead, error, marker=marker, label=model, linewidth=1 + 2 * ours, zorder=2 + ours)
-    ax.set(xlabel=f"{step.unit}s ahead", ylabel="root mean square error", ylim=(0, None))
+    ax.set(xlabel=f"{step.unit}s ahead", ylabel="root mean square error", yscale="log")
+    ax.set_yticks(np.geomspace(errors.min(axis=None), errors.max(axis=None), 5))
+    ax.set_yticklabels(map(number, ax.get_yticks()))
+    ax.minorticks_off()
     ax.set_xticks(lead[:: 1 + len(lead) // 12])
     figure.legend(loc="outside upper center", ncols=2)
     alt = listed(f"{number(e)} at {step.times(h)}" for h, e in errors[NEIGHBOURS].items())
-    return Chart(figure, "Error by lead time.", f"Our model's error is {alt}")
+    return Chart(
+        figure, "Error by lead time, on a logarithmic scale.", f"Our model's error is {alt}"
+    )
 
 
 def forecast(test: Backtest, outlook: pd.DataFrame) -> Chart:
@@ -164,7 +169,7 @@ def forecast(test: Backtest, outlook: pd.DataFrame) -> Chart:
             ax.plot(outlook[NEIGHBOURS], "C1." if bars else "C1", lw=1, label="beyond the record")
         if isinstance(held.index, pd.DatetimeIndex):
             dates = require("matplotlib.dates", "notebooks")
-            ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=6))
+            ax.xaxis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))
             ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
         ax.set_ylabel(_label(record.y.name))
         span = f", from {when(held.index[0])} to {when(held.index[-1])}"
@@ -177,7 +182,7 @@ def forecast(test: Backtest, outlook: pd.DataFrame) -> Chart:
     caption = f"Our forecasts of the last {len(held)} held-out rows{where}{span}."
     inside = held["observed"].between(held["5%"], held["95%"]).sum()
     low, high = map(number, held["observed"].agg(["min", "max"]))
-    alt = f"Forecasts beside observations from {low} to {high}, of which {inside} lie in their intervals"
+    alt = f"Forecasts beside values from {low} to {high}, of which {inside} lie in their intervals"
     return Chart(figure, caption, alt)
 
 

@@ -11,7 +11,7 @@ from deltapi.compendium import execute
 NOTEBOOK, REPORT = "study.ipynb", "report.html"
 TABLES: tuple[str, ...]
 TABLES = ("rows", "columns", "steps", "inputs", "noise_floor", "delta_test", "scores", "forecast")
-TABLES += ("origins", "regimes", "horizons", "groups", "response", "outlook")
+TABLES += ("origins", "regimes", "horizons", "lead_times", "groups", "response", "outlook")
 FIGURES = ("gains", "shapes", "models", "horizons", "forecast")
 FILES = (
     NOTEBOOK,

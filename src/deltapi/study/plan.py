@@ -12,6 +12,7 @@ from deltapi._methods.autocorrelation import correlogram
 from deltapi.study.seasonal import covers_seasons, without_cycle
 from deltapi.study.timing import Step
 
+LAST_READING = " (last reading)"  # of a sparse target
 _LAGS, _MOST_CANDIDATES = (12, 6, 3, 2), 120
 _FLAG = re.compile(r"(^|[\W_])(cd|flags?|qc)$", re.IGNORECASE)
 _FORGOTTEN = 0.2  # an autocorrelation
@@ -41,7 +42,7 @@ def default_lags(inputs: pd.DataFrame, measured: np.ndarray, horizon: int) -> in
     return 1
 
 
-def default_averages(target: pd.Series, lags: int, drivers: int) -> list[float]:
+def default_averages(target: pd.Series, lags: int, drivers: pd.DataFrame) -> list[float]:
     """Half-lives that double up to four times the target's memory, if that outlasts the lags."""
     time, known = steps(target.index), target.notna().to_numpy()
     ranks = target.rank().to_frame()
@@ -52,11 +53,11 @@ def default_averages(target: pd.Series, lags: int, drivers: int) -> list[float]:
     correlation = correlogram(departures.to_numpy()[known, 0][np.argsort(time[known])])
     memory = (np.argmax(np.r_[correlation, 0] < _FORGOTTEN) - 1) * sampling_gap(target)
     # An average needs two half-lives to start, which may cost an eighth of a record.
-    longest = min(4 * memory, len(time) / len(set(record)) / 16)
+    longest = min(4 * memory, drivers.notna().all(axis=1).sum() / len(set(record)) / 16)
     half_lives = [2.0**power for power in range(2, 30) if 2**power <= longest]
     if memory < lags or longest < lags:
         return []
-    return half_lives[:: -1 - drivers * len(half_lives) // _MOST_CANDIDATES][::-1]
+    return half_lives[:: -1 - drivers.shape[1] * len(half_lives) // _MOST_CANDIDATES][::-1]
 
 
 def sampling_gap(column: pd.Series) -> float:
@@ -75,6 +76,8 @@ def last_known(column: pd.Series, lag: int, oldest: float = RECORD_GAP // 2) -> 
 def named(candidate: Candidate, step: Step) -> str:
     """Such as "rain, 1 day earlier"."""
     column, lag, half_life = candidate
+    if str(column).endswith(LAST_READING):
+        return str(column)
     if half_life:
         return f"{column}, average with a half-life of {step.times(half_life)}"
     same = step.unit if step.size == 1 else "step"

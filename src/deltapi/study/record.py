@@ -10,10 +10,10 @@ from deltapi._data.clock import steps
 from deltapi._data.embed import Candidate, HalfLives, Lags, candidates, lagged, on_its_clock
 from deltapi._data.limits import MAX_CANDIDATES, MIN_ROWS, check_limit
 from deltapi.study import plan
+from deltapi.study.plan import LAST_READING
 from deltapi.study.seasonal import without_cycle
 from deltapi.study.timing import Step, extended, step_of
 
-LAST_READING = " (last reading)"
 _STALE = 3  # usual gaps, after which a sparse target's last reading is no input
 
 
@@ -206,7 +206,8 @@ def _with_lags(
         count = plan.default_lags(inputs, y[early].notna().to_numpy(), horizon)
         free = [name for name in drivers if name not in special]
         if averages is None and free:
-            averages, drivers = plan.default_averages(y[early], count, len(free)), drivers[free]
+            drivers = drivers[free]
+            averages = plan.default_averages(y[early], count, drivers[early])
     by_column = {name: special.get(name, count if lags is None else lags) for name in frame}
     wanted = candidates(frame, target, by_column, dict.fromkeys(drivers, averages or ()), horizon)
     soon = list(dict.fromkeys(str(each.column) for each in wanted if each.lag < horizon))

@@ -1,5 +1,6 @@
 """What a study's answers must be read with, and its paragraph of methods."""
 
+import shlex
 from collections.abc import Sequence
 
 import pandas as pd
@@ -7,8 +8,8 @@ import pandas as pd
 from deltapi.study.backtest import Backtest
 from deltapi.study.captions import NEIGHBOURS, listed, number, when
 from deltapi.study.diagnostics import same_step_gain
+from deltapi.study.plan import LAST_READING
 from deltapi.study.record import Record
-from deltapi.study.scores import coverage
 
 _MUCH = 0.1  # of the squared error that is left
 _NAMED = 8
@@ -18,7 +19,9 @@ def tried(record: Record) -> str:
     """The candidates, in the record's own units."""
     by_column: dict[object, list[int]] = {}
     for column, lag, half_life in record.candidates.values():
-        by_column.setdefault(column, []).extend([] if half_life else [lag])
+        by_column.setdefault(column, []).extend(
+            [] if half_life or str(column).endswith(LAST_READING) else [lag]
+        )
     by_reach: dict[str, list[object]] = {}
     for column, lags in by_column.items():
         reach = f"{min(lags, default=0) * record.step.size:g} to " * (len(lags) > 1)
@@ -45,12 +48,12 @@ def findings(
 
 def methods(test: Backtest) -> str:
     """For a paper."""
-    more = test.inputs[len(test.selection.selected) :]
+    more = listed(test.record.names[j] for j in test.inputs if j not in test.selection.selected)
     return (
         f"Inputs were selected from {test.record.X.shape[1]} candidates by stepwise tests of "
         "conditional independence (Shah and Peters 2020), at a family-wise level of "
         f"{test.model.alpha:g}, allowing for season, trend, autocorrelation and uneven noise. "
-        + "Further exponential averages were added by cross-validation. "
+        + f"For the forecast and the floor, cross-validation added: {more}. "
         * bool(more)
         + "The noise floor, the error of the best possible model of those inputs, was estimated "
         "from differences between neighbouring rows, after Peterson and after Gasser, Sroka and "
@@ -72,10 +75,13 @@ def _same_step(test: Backtest) -> str:
     if not (gain > _MUCH).any():
         return ""
     name, step = gain.idxmax(), test.record.step
+    count = len({each.lag for each in test.record.candidates.values()})
+    option = shlex.quote(f"{name}=0-{test.record.horizon + count - 1}")
+    unit = step.unit if step.size == 1 else "step"
     return (
-        f"{name} of the same {step.unit if step.size == 1 else 'step'} would remove {gain.max():.0%} "
+        f"{name} of the same {unit} would remove {gain.max():.0%} "
         "of the squared error that is left. If it is known or forecast by then, or if you want to "
-        f"explain and not to forecast, offer it with --lags 0-12 or --lags {name}=0-12."
+        f"explain and not to forecast, offer it with --lags {count} --lags {option}."
     )
 
 
@@ -106,9 +112,10 @@ def _response(record: Record, response: pd.DataFrame) -> str:
 def _outlook(record: Record, outlook: pd.DataFrame) -> str:
     if outlook.empty:
         lacking = "There is no forecast, since an input is not known after the last target."
-        return lacking * bool(record.candidates)
+        return lacking * bool(len(record.future))
     *group, time = outlook.index[-1] if outlook.index.nlevels > 1 else [outlook.index[-1]]
-    mean, low, high = map(number, outlook.iloc[-1][[NEIGHBOURS, "5%", "95%"]])
+    last = outlook.iloc[-1]
+    mean, low, high = (number(last[j], last["95%"] - last["5%"]) for j in (NEIGHBOURS, "5%", "95%"))
     where = f" at {group[0]}" if group else ""
     return f"For {when(time)}{where} the forecast is {mean} (90% interval: {low} to {high})."
 
@@ -120,7 +127,4 @@ def _data(test: Backtest) -> str:
     for rows in (time[~record.held], time[record.held]):
         span = f" from {when(rows.min())} to {when(rows.max())}" * (time.name is not None)
         spans.append(f"{len(rows):,} rows{span}")
-    return (
-        f"Fitted to {spans[0]}, and tested on the next {spans[1]}, where our 90% intervals hold "
-        f"{coverage(test.forecast):.0%} of the values. {' '.join(record.notes)}"
-    )
+    return " ".join([f"Fitted to {spans[0]}, and tested on the next {spans[1]}.", *record.notes])

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 #: The environment variable by which the command asks the notebook for its tables and figures.
 FOLDER_VARIABLE = "DELTAPI_STUDY"
-_LONGEST = 30  # rows of a table that are shown
+_LONGEST = {"outlook": 12, "groups": 40}  # rows that are shown
 
 
 def say(sentences: Iterable[str] | Mapping[str, str]) -> None:
@@ -42,14 +42,15 @@ def show(name: str, table: pd.DataFrame, names: Mapping[Hashable, str] | None = 
         return
     caption, columns = CAPTIONS.get(name, ("", None))
     table = table if columns is None else table.filter(columns)
-    if len(table) > _LONGEST:
-        table, caption = (
-            table.head(_LONGEST),
-            f"{caption} All {len(table):,} rows are in {name}.csv.",
-        )
-    table = table.reset_index().map(lambda cell: _cell((names or {}).get(cell, cell)))
+    longest = _LONGEST.get(name, 100)
+    caption += f" All {len(table):,} rows are in {name}.csv." * (len(table) > longest)
+    table = table.head(longest).reset_index()
+    spread = (table["95%"] - table["5%"]).median() if "95%" in table else 0
+    for share in table.filter(["gain", "weight"]):
+        table[share] = table[share].clip(lower=0).map("{:.1%}".format)
+    table = table.map(lambda cell: _cell((names or {}).get(cell, cell), spread))
     table.columns = [HEADINGS.get(column, _cell(column)) for column in table]
-    html = table.to_html(border=0, index=False, justify="left")
+    html = table.to_html(border=0, index=False, justify="left", classes=name)
     html = html.replace(
         "<thead>", f"<caption>{escape(caption)}</caption><thead>" if caption else "<thead>", 1
     )
@@ -124,12 +125,12 @@ def _display(html: str, text: str) -> None:
     display({"text/html": without_maths(html), "text/plain": text}, raw=True)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, spread: float = 0) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return number(value) if isinstance(value, float) else when(value)
+    return number(value, spread) if isinstance(value, float) else when(value)
 
 
 def _inert(cell: object) -> object:

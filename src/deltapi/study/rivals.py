@@ -9,8 +9,10 @@ from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from deltapi._data.clock import read_axis
+from deltapi._kernels.threads import serial_blas
 from deltapi._methods.season import CALENDAR, SURE_HARMONICS, Cycle, harmonics
 from deltapi._methods.sieve import stretches
 from deltapi.study.captions import BOOSTING, FOREST, LINEAR, RIDGE
@@ -19,6 +21,7 @@ from deltapi.study.record import Record
 _MOST_ROWS = 40_000  # that trees learn from
 
 
+@serial_blas()
 def rivals(
     record: Record, inputs: list[Hashable], season: Sequence[str], past: np.ndarray, now: np.ndarray
 ) -> pd.DataFrame:
@@ -47,10 +50,10 @@ def rivals(
         "climatology": _climatology(record.y, past)[now],
         RIDGE: forecast(scaled(RidgeCV(np.logspace(-2, 5, 15))), every, some),
         FOREST: forecast(forest, phases, some),
-        BOOSTING: forecast(
-            HistGradientBoostingRegressor(max_bins=63, random_state=0), phases, some
-        ),
     }
+    with threadpool_limits(1):  # On a busy machine, its threads would spin and wait for minutes.
+        boosting = HistGradientBoostingRegressor(max_bins=63, random_state=0)
+        forecasts[BOOSTING] = forecast(boosting, phases, some)
     return pd.DataFrame(forecasts, record.y.index[now])
 
 

@@ -88,12 +88,14 @@ save("delta_test", deltapi.delta_test(*test.fitted).to_frame())
 # ## The forecast
 
 # %%
-outlook, by_horizon = backtest.outlook(tests), backtest.by_horizon(tests)
+outlook, lead_times = backtest.outlook(tests), backtest.lead_times(tests)
 draw("forecast", figures.forecast(test, outlook))
 save("forecast", test.forecast)
 show("outlook", outlook)
-draw("horizons", figures.horizons(test, by_horizon))
-save("horizons", by_horizon)
+draw("horizons", figures.horizons(test, lead_times))
+if len(tests) > 1:
+    show("lead_times", lead_times)
+    save("horizons", backtest.by_horizon(tests))
 
 # %% [markdown]
 # ## The data
@@ -115,7 +117,7 @@ say([remarks.methods(test)])
 # ## The answer
 
 # %% tags=["answer"]
-words = dict(names=record.names, tried=remarks.tried(record))
+words = dict(names=record.names, tried=remarks.tried(record), lead_times=lead_times)
 say(study.in_words(selection, floor, test.forecast, test.scores, **words))
 say(remarks.findings(test, times, groups, outlook))
 say(table.attrs["doubts"])

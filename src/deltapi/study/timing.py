@@ -36,10 +36,11 @@ def step_of(index: pd.Index) -> Step:
     if not isinstance(times, pd.DatetimeIndex) or not len(successive):
         yearly = str(times.name).casefold() in ("year", "yr") and (moves[successive] == 1).all()
         return Step(1, "year" if yearly else "step")
-    days = (times[successive + 1] - times[successive]).to_series().median() / DAY
+    days = (times[successive + 1] - times[successive]).to_series() / DAY
+    days = days[days < 1.5 * days.median()].mean()  # A weekend is no step.
     for unit, length in _UNITS.items():
         count = days / length
-        if round(count) and abs(count / round(count) - 1) < (0.03 if length > 7 else 1e-6):
+        if round(count) and abs(count / round(count) - 1) < (0.03 if length > 7 else 1e-3):
             return Step(round(count), unit)
     return Step(round(days), "day") if days > 1 else Step(1, "step")
 
@@ -56,7 +57,8 @@ def extended(frame: pd.DataFrame, count: int) -> pd.DataFrame:
         more = _onward(frame.index, count).rename(frame.index.name)
     longer = frame.index.append(more)
     try:
-        sound = (np.diff(steps(longer)[: len(frame)]) == np.diff(steps(frame.index))).all()
+        before, after = (np.diff(steps(each)[: len(frame)]) == 1 for each in (frame.index, longer))
+        sound = (before == after).all()
     except ValueError:
         sound = False
     return frame.reindex(longer) if sound else frame

@@ -1,0 +1,3 @@
+workers: 1
+wells: 2
+peers: false

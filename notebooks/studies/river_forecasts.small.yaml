@@ -1,0 +1,2 @@
+stretches: 2
+peers: false
