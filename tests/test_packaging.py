@@ -77,6 +77,11 @@ def test_imports_run_up_the_list_of_folders():
             assert layer or not re.search(r"^(import|from) (pandas|matplotlib)", text, re.M)
 
 
+def test_the_files_beside_the_folders_need_none_of_them():
+    for file in {*PACKAGE.glob("*.py")} - {PACKAGE / "__init__.py", PACKAGE / "_cli.py"}:
+        assert not set(re.findall(r"deltapi\.(\w+)", file.read_text("utf-8"))) & set(LAYERS), file
+
+
 def test_an_init_file_only_exports():
     for file in PACKAGE.glob("*/**/__init__.py"):
         assert not re.search(r"^(def|class) ", file.read_text("utf-8"), re.M), file

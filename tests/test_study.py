@@ -23,7 +23,7 @@ from deltapi.compendium.layout import TEMPLATE
 from deltapi.study import backtest, folder, remarks
 from deltapi.study.answer import FIRST, HOW_WELL, WHICH, in_words
 from deltapi.study.captions import LINEAR, NEIGHBOURS
-from deltapi.study.command import with_flags
+from deltapi.study.options import FOLDER_VARIABLE
 from deltapi.study.record import prepare_record
 
 RAIN, FLOW = "=rain <b>$x^{$ '\\", 'Q "<i>{a}$\\frac$'
@@ -152,11 +152,17 @@ def test_bad_requests_name_their_cause(change, options, message):
         prepare_record(change(river()), "Q", **options)
 
 
-def test_messages_name_options_of_the_command():
-    message = "Pass dayfirst=True or dayfirst=False, missing=-9.9 or missing=[], or set held_out=."
-    assert with_flags(message) == (
-        "Pass --dayfirst or --monthfirst, --missing=-9.9 or --keep-codes, or set --held-out."
-    )
+def test_under_the_command_messages_name_its_flags(monkeypatch, tmp_path):
+    (tmp_path / "t.csv").write_text("date,Q\n01/02/2020,1\n01/03/2021,2\n05/04/2022,3")
+    with pytest.raises(ValueError, match="Pass dayfirst=True or dayfirst=False"):
+        deltapi.read_table(tmp_path / "t.csv")
+    monkeypatch.setenv(FOLDER_VARIABLE, str(tmp_path))
+    with pytest.raises(ValueError, match="Pass --dayfirst or --monthfirst"):
+        deltapi.read_table(tmp_path / "t.csv")
+    with pytest.raises(ValueError, match="Set --horizon to 1 or more, and --held-out between"):
+        prepare_record(river(), "Q", horizon=0)
+    with pytest.raises(ValueError, match="no column 'a lags=0'"):
+        prepare_record(river(), "a lags=0")
 
 
 def test_the_answer_owns_up_to_an_upper_bound_and_a_near_miss():

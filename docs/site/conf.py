@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 project = html_title = "deltapi"
-extensions = ["myst_nb", "sphinx-mathjax-offline"]
+extensions = ["myst_nb", "sphinx-mathjax-offline", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["README.md", "docs/*.md", "data/*/README.md", "notebooks/*/*.ipynb"]
 exclude_patterns = [".*"]
@@ -15,8 +15,14 @@ html_static_path = ["style.css"]
 html_css_files = ["style.css"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+autodoc_default_options = {"members": True, "member-order": "bysource"}
+autodoc_default_options["exclude-members"] = "set_score_request"
+autodoc_typehints = "none"  # The docstrings give the types in words.
+default_role = "literal"
+napoleon_use_ivar = True
 nb_execution_mode = "off"  # The committed outputs are the checked ones.
 
+MODULES = "deltapi", "deltapi.systems", "deltapi.experiments", "deltapi.compendium"
 SECTIONS = {
     "Manual": "docs/*",
     "The papers": "notebooks/papers/*",
@@ -35,6 +41,15 @@ def add_contents(app, page, source):
                 source[0] += f"\n\n```{{toctree}}\n{options}\n\n{pattern}\n```\n"
 
 
+def add_reference(app, page, source):
+    """The overview goes on, on the site alone, with every docstring."""
+    if page == "docs/api":
+        source[0] += "\n## Reference\n"
+        for module in MODULES:
+            directive = f".. automodule:: {module}"
+            source[0] += f"\n### {module}\n\n```{{eval-rst}}\n{directive}\n```\n"
+
+
 def add_index(app, error):
     if error is None:
         shutil.copyfile(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
@@ -42,4 +57,5 @@ def add_index(app, error):
 
 def setup(app):
     app.connect("source-read", add_contents)
+    app.connect("source-read", add_reference)
     app.connect("build-finished", add_index)

@@ -34,7 +34,9 @@ def records():
 
 def elsewhen(weather, series, rng, years):
     """Up to `years` whole years of the weather, with other years of the series as its column Z."""
-    spans = [np.unique(data.index.year[data.index.dayofyear == 183]) for data in (weather, series)]
+    spans = [
+        np.unique(data.index.year[data.index.day_of_year == 183]) for data in (weather, series)
+    ]
     count = min(years, *map(len, spans))
     count -= count > 1 and spans[0][0] == spans[1][0] and len(spans[0]) == len(spans[1]) == count
     while True:
@@ -67,7 +69,7 @@ def selection_problem(kind, records, seed):
         table = table.asfreq("D")
     if "gaps" in kind:
         table = table.assign(Z=table.Z.mask(rng.random(len(table)) < 0.1))
-        table = table[(table.index.dayofyear + rng.integers(365)) % 365 > 60].asfreq("D")
+        table = table[(table.index.day_of_year + rng.integers(365)) % 365 > 60].asfreq("D")
     if "monthly" in kind:
         table = table.resample("MS").mean()
     table = table.assign(y=law(table.P, table["T"], table.Z))

@@ -13,7 +13,7 @@ from deltapi._extras import require
 
 def evaporation(temperature):
     """Oudin et al. (2005), in mm a day, with a sine for the radiation at 50° north."""
-    radiation = 24.5 - 17 * np.cos(2 * np.pi * (temperature.index.dayofyear + 10) / 365.25)
+    radiation = 24.5 - 17 * np.cos(2 * np.pi * (temperature.index.day_of_year + 10) / 365.25)
     return (temperature + 5).clip(lower=0) * radiation / 245
 
 
@@ -24,7 +24,7 @@ def well(seed, years=30):
     """
     rng, fulda = np.random.default_rng(seed), compendium.observed("fulda", index_col=0)
     days = pd.date_range("1990", str(1990 + years), inclusive="left", name="date")
-    rows = 1461 * rng.integers(10, size=years)[days.year - 1990] // 4 + days.dayofyear - 1
+    rows = 1461 * rng.integers(10, size=years)[days.year - 1990] // 4 + days.day_of_year - 1
     rain, warmth = (
         pd.Series(fulda[name].take(rows).to_numpy(), days) for name in ("Prec", "tmean")
     )

@@ -38,7 +38,13 @@ def plain(text: object) -> str:
 
 
 def use_style() -> None:
-    """Apply the style to every later figure, and show text in tables whole."""
+    """Apply the shared style to every later figure, and show text in tables whole.
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> compendium.use_style()
+    """
     pd.set_option("display.max_colwidth", None)
     pyplot = require("matplotlib.pyplot", "notebooks")
     # A notebook's backend applies settings of its own when it loads, so it has to load first.

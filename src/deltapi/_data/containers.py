@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from deltapi._data.clock import holds_times
+
+#: A column or a table. pandas, polars, Arrow and xarray all convert to arrays.
+Data = ArrayLike | Mapping[Any, ArrayLike]
 
 
 def as_frame(data: Any) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from deltapi._data.clock import GROUP, holds_times, steps
 from deltapi._data.columns import read, too_sparse
-from deltapi._data.containers import aligned, as_frame, has_index, has_names
+from deltapi._data.containers import Data, aligned, as_frame, has_index, has_names
 from deltapi._data.limits import MAX_CANDIDATES, check_limit, check_size
 from deltapi._kernels.serial import decaying_sums
 
@@ -33,29 +33,49 @@ class Candidate(NamedTuple):
 
 
 def embed(
-    data: Any,
+    data: Data,
     *,
     target: Hashable | None = None,
     lags: Lags | Mapping[Hashable, Lags] = (),
     averages: HalfLives | Mapping[Hashable, HalfLives] = (),
     groups: Any = None,
 ) -> tuple[pd.DataFrame, pd.Series]:
-    """Return the candidates X, labelled like `rain[t-2]`, and the target y.
+    """Turn time series into a table of lagged candidates, and a target.
 
-    Lags follow the index as a clock, so they never bridge a missing value, an absent time or
-    the join between two records. Rows that lack a value are dropped; the rest keep their index.
-    A column that is missing in most rows costs none: it keeps its gaps, and is skipped later.
+    Lags follow the index as a clock, so they never bridge a missing value, an absent time or the
+    join between two records. Rows that lack a value are dropped; the rest keep their index. A
+    column that is missing in most rows costs none: it keeps its gaps, and is skipped later.
 
-    Args:
-        data: one series, or a table with a column for each.
-        target: the column to explain. Needed where there are several.
-        lags: a count (1…L of every column), a list, or a mapping of column to either. Lag 0 is
-            the same time step, which the target itself never gets.
-        averages: half-lives in steps, for every numeric column or as a mapping by column. Each
-            gives an exponential average that ends at the column's shortest lag, or else at lag 1.
-            `rain[t-1~32]` has a half-life of 32. It is missing until two half-lives have passed.
-        groups: the name of a column or index level, or a label for each row, that marks
-            separate records.
+    Parameters
+    ----------
+    data : column or table
+        One series, or a column for each.
+    target : label, optional
+        The column to explain. It is needed where there are several.
+    lags : int, list of int, or a mapping of column to either
+        A count means 1…L. Lag 0 is the same time step, which the target itself never gets.
+    averages : list of float, or a mapping of column to one
+        Half-lives h, in steps. Each gives an average in which a value of age a has the weight
+        2^(−a/h). It ends at the column's shortest lag, or else at lag 1, and is missing until two
+        half-lives have passed.
+    groups : label or column, optional
+        The name of a column or index level, or a label for each row, that marks separate records.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+        With labels such as `rain[t-2]`, and `rain[t-1~32]` for a half-life of 32.
+    y : pandas.Series
+
+    Examples
+    --------
+    >>> data = {"rain": [0, 5, 1, 0], "flow": [2, 2, 6, 4]}
+    >>> X, y = deltapi.embed(data, target="flow", lags={"rain": [0, 1], "flow": 1})
+    >>> X
+       rain[t]  rain[t-1]  flow[t-1]
+    1        5          0          2
+    2        1          5          2
+    3        0          1          6
     """
     frame = on_its_clock(data, groups)
     if target is None and frame.shape[1] > 1:

@@ -88,7 +88,7 @@ def _gaussian(
 
 
 def _window(table: Table, x: np.ndarray, y: np.ndarray, z: np.ndarray) -> int:
-    """Rows close in time mislead only if each side has slow noise of its own."""
+    """Rows close in time mislead only if each side has autocorrelated noise of its own."""
 
     def for_noise_of(own: np.ndarray, other: np.ndarray) -> int:
         inputs = np.vstack([other, z])

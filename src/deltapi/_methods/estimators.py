@@ -13,7 +13,7 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from deltapi._data.clock import read_axis
-from deltapi._data.containers import aligned, as_frame, has_index, has_names
+from deltapi._data.containers import Data, aligned, as_frame, has_index, has_names
 from deltapi._data.limits import check_count
 from deltapi._data.prepare import prepare, warn
 from deltapi._data.table import Table
@@ -46,7 +46,7 @@ class _Selecting(BaseEstimator):
         tags.target_tags.required = tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _checked(self, X: Any, *, reset: bool) -> pd.DataFrame:
+    def _checked(self, X: Data, *, reset: bool) -> pd.DataFrame:
         if type(X) is np.ndarray or issparse(X):  # for scikit-learn's own words on a wrong shape
             check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
         frame = as_frame(X)
@@ -58,7 +58,7 @@ class _Selecting(BaseEstimator):
         return frame
 
     @serial_blas()
-    def _select(self, X: Any, y: Any, classes: bool = False) -> Table:
+    def _select(self, X: Data, y: Data, classes: bool = False) -> Table:
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True) if type(y) is np.ndarray else y
@@ -78,18 +78,36 @@ class _Selecting(BaseEstimator):
 
 
 class PartialInformationSelector(SelectorMixin, _Selecting):
-    """Keeps the columns that `select` chooses, and takes its options.
+    """Keep the columns that `select` chooses.
 
     The next step of a pipeline is not told the date. So where the season matters, the columns that
-    best tell it are kept too. After `fit`: `selection_` is the whole result, and `stand_ins_` names
-    those columns.
+    best tell it are kept too.
+
+    Parameters
+    ----------
+    method, alpha, force, max_inputs, season
+        As in `select`.
+
+    Attributes
+    ----------
+    selection_ : Selection
+        The whole result of the search.
+    stand_ins_ : list
+        The columns that best tell the season, where it matters.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> deltapi.PartialInformationSelector().fit(X, y).get_feature_names_out().tolist()
+    ['x1', 'x2', 'x3']
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Data, y: Data) -> Self:
+        """Select on these rows. y may hold class labels."""
         self._select(X, y, classes=True)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Data) -> Any:
         """The selected columns. A masked value becomes NaN."""
         check_is_fitted(self)
         frame = self._checked(X, reset=False)
@@ -103,17 +121,44 @@ class PartialInformationSelector(SelectorMixin, _Selecting):
 
 
 class PartialWeightRegressor(RegressorMixin, _Selecting):
-    """Selects inputs as `select` does, then predicts from neighbours in partial-weight distance.
+    """Select inputs as `select` does, then forecast by a smooth fit and its nearest residuals.
 
-    A new row that lacks a selected input gets NaN. With no input selected, the forecast is the
-    target's own distribution. Where the season matters, it is read from the index of the new rows,
-    or failing that from the columns in `stand_ins_`. After `fit`: `selection_`, `n_neighbors_` and
-    `degree_`.
+    It needs no selector or scaler before it. A new row that lacks a selected input gets NaN. With
+    no input selected, the forecast is the target's own distribution. Where the season matters, it
+    is read from the index of the new rows, or failing that from the columns in `stand_ins_`.
 
-    Args:
-        n_neighbors: by default, the number with the least leave-one-out error.
-        degree: 0 averages the neighbours, and 1 fits a plane through them. By default, the better.
-        weights: "partial", or "equal" to weigh the selected inputs alike.
+    Parameters
+    ----------
+    method, alpha, force, max_inputs, season
+        As in `select`.
+    n_neighbors : int, optional
+        By default, the number with the least leave-one-out error.
+    degree : {0, 1}, optional
+        0 averages the neighbours, and 1 fits a plane through them. By default, the better.
+    weights : {"partial", "equal"}
+        Of the selected inputs, in the distance between rows.
+
+    Attributes
+    ----------
+    selection_ : Selection
+        The whole result of the search.
+    stand_ins_ : list
+        The columns that best tell the season, where it matters.
+    n_neighbors_, degree_ : int
+        Those that were used.
+
+    References
+    ----------
+    Sharma and Mehrotra (2014), International Conference on Hydroinformatics, for the weights. Lall
+    and Sharma (1996), Water Resources Research 32, 679–693, for the ensemble.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr(2000)
+    >>> model = deltapi.PartialWeightRegressor().fit(X[:1000], y[:1000])
+    >>> low, high = model.predict_quantiles(X[1000:], [0.05, 0.95]).T
+    >>> print(y[1000:].between(low, high).mean().round(1))
+    0.9
     """
 
     def __init__(
@@ -136,7 +181,8 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         self.weights = weights
 
     @serial_blas()
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Data, y: Data) -> Self:
+        """Select and learn from these rows, which are paired by position."""
         check_count("n_neighbors", self.n_neighbors, 1)
         if self.degree not in (None, 0, 1):
             raise ValueError(f"degree must be 0, 1 or None, not {self.degree!r}")
@@ -159,26 +205,54 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
             self.forecaster_ = self._timeless()
         self.n_neighbors_, self.degree_, _ = self.forecaster_.shape
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Data) -> np.ndarray:
         """The conditional mean."""
         return self._forecast(X, Forecaster.mean)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Data, y: Data, sample_weight: Any = None) -> float:
         """R², with rows paired as in `fit`."""
         return super().score(X, aligned([X, y], by_label=False)[1].iloc[:, 0], sample_weight)
 
     def predict_quantiles(
-        self, X: Any, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
+        self, X: Data, quantiles: Sequence[float] = (0.05, 0.5, 0.95)
     ) -> np.ndarray:
-        """(row, quantile). The defaults give a 90% interval and the median."""
+        """Quantiles of the target.
+
+        Parameters
+        ----------
+        X : table
+            The columns of the fit, in its order.
+        quantiles : list of float
+            The defaults give a 90% interval and the median.
+
+        Returns
+        -------
+        numpy.ndarray
+            By row and quantile.
+        """
         return self._forecast(X, Forecaster.quantiles, np.atleast_1d(quantiles))
 
-    def sample(self, X: Any, size: int = 100, *, seed: int = 0) -> np.ndarray:
-        """(row, size) draws by the k-NN bootstrap: the mean plus the error at a near row."""
+    def sample(self, X: Data, size: int = 100, *, seed: int = 0) -> np.ndarray:
+        """Draws of the target: the forecast plus the error at a near row.
+
+        Parameters
+        ----------
+        X : table
+            The columns of the fit, in its order.
+        size : int
+            Draws for each row.
+        seed : int
+            Of the draws.
+
+        Returns
+        -------
+        numpy.ndarray
+            By row and draw.
+        """
         check_count("size", size, 1)
         return self._forecast(X, Forecaster.sample, size, seed)
 
-    def _forecast(self, X: Any, method: Callable[..., np.ndarray], *options: Any) -> np.ndarray:
+    def _forecast(self, X: Data, method: Callable[..., np.ndarray], *options: Any) -> np.ndarray:
         check_is_fitted(self)
         frame, forecaster = self._checked(X, reset=False), self.forecaster_
         axis, dated = (

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from deltapi import _plots
-from deltapi._data.containers import aligned
+from deltapi._data.containers import Data, aligned
 from deltapi._data.prepare import prepare
 from deltapi._kernels.threads import in_parallel, serial_blas
 from deltapi._methods.basis import Basis
@@ -24,15 +24,40 @@ from deltapi._results import Result, chance
 
 @dataclass(frozen=True, repr=False, eq=False)
 class IndependenceTest(Result):
-    """Whether y depends on the candidates, beyond the given columns, the season and a trend."""
+    """Whether y depends on the candidates, beyond the given columns, the season and a trend.
+
+    Attributes
+    ----------
+    p_value : float
+        That it depends on none of them.
+    gain : float
+        What they add out of sample, as a share of the variance beyond season and trend.
+    interval : tuple of float
+        Of the gain, at 95%.
+    candidates : list
+        Their labels.
+    rows : int
+        How many were used.
+    skipped : list
+        The columns that could not be used.
+    notes : list of str
+        All that was dropped or reinterpreted.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> low, high = deltapi.independence_test(y, X.x3).interval
+    >>> 0.5 < low < high < 1
+    True
+    """
 
     p_value: float
-    gain: float  # what they add out of sample, of the variance about season and trend
-    interval: tuple[float, float]  # 95%, of the gain
+    gain: float
+    interval: tuple[float, float]
     candidates: list[Hashable]
     rows: int
     skipped: list[Hashable]
-    notes: list[str]  # all that was dropped or reinterpreted
+    notes: list[str]
 
     def _findings(self) -> str:
         low, high = self.interval
@@ -53,18 +78,37 @@ class IndependenceTest(Result):
 
 @serial_blas()
 def independence_test(
-    y: Any, candidates: Any, *, given: Any = None, season: Season = "auto"
+    y: Data, candidates: Data, *, given: Data | None = None, season: Season = "auto"
 ) -> IndependenceTest:
     """Test whether y depends on a column, or on any of a group, in its mean or its spread.
 
     It is the test of `select`, with the same allowance for the season, trends, autocorrelation and
     heteroscedasticity. A group is also tried as one sum, which finds many weak links together.
 
-    Args:
-        y: numbers, or class labels.
-        candidates: a column or a table.
-        given: the columns that are already known, such as the past of y.
-        season: as in `select`.
+    Parameters
+    ----------
+    y : column
+        Numbers, or class labels.
+    candidates : column or table
+        What is tested.
+    given : column or table, optional
+        What is already known, such as the past of y.
+    season : "auto", float, list of float or None
+        As in `select`.
+
+    Returns
+    -------
+    IndependenceTest
+
+    References
+    ----------
+    Shah and Peters (2020), Annals of Statistics 48, 1514–1538.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> [deltapi.independence_test(y, X[name], given=X.x3).p_value < 0.01 for name in ("x2", "x7")]
+    [True, False]
     """
     target, *parts = aligned([y, candidates, *([] if given is None else [given])])
     frame, count = pd.concat(parts, axis=1), parts[0].shape[1]

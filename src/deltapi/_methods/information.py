@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deltapi._data.containers import as_frame
+from deltapi._data.containers import Data, as_frame
 from deltapi._data.limits import check_limit
 from deltapi._data.prepare import prepare_variables
 from deltapi._kernels.threads import serial_blas
@@ -18,19 +18,39 @@ MAX_COLUMNS = 100
 
 @serial_blas()
 def mutual_information(
-    *variables: Any, method: str = "neighbours", exclude: int | None = None
+    *variables: Data, method: str = "neighbours", exclude: int | None = None
 ) -> float:
     """The information, in nats, that two or more variables share.
 
-    Each argument is one variable: a column or a table. A table on its own stands for its columns.
-    For more than two, it is their total correlation: the sum of their entropies less the joint one.
+    It is the sum of their entropies less the joint one. For more than two, that is their total
+    correlation.
 
-    Args:
-        method: "neighbours" suits numbers of any kind, and text. It uses only their order, and is
-            never negative. "paper" is the kernel estimate of Sharma and Mehrotra's eq. 2, for
-            smooth densities. It takes every column as a variable, and can fall below zero.
-        exclude: never take rows this many time steps apart, or fewer, as neighbours. By default,
-            as many as both variables' noise stays correlated for.
+    Parameters
+    ----------
+    *variables : column or table
+        Each is one variable. A table on its own stands for its columns.
+    method : {"neighbours", "paper"}
+        "neighbours" suits numbers of any kind, and text. It uses only their order, and is never
+        negative. "paper" is a kernel estimate, for smooth densities. It takes every column as a
+        variable, and can fall below zero.
+    exclude : int, optional
+        Rows this many time steps apart, or fewer, are never neighbours (the Theiler window). By
+        default, as many as the noise stays correlated for, which is none for most data.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Kraskov, Stögbauer and Grassberger (2004), Physical Review E 69, 066138. For "paper", Sharma and
+    Mehrotra (2014), International Conference on Hydroinformatics, eq. 2.
+
+    Examples
+    --------
+    >>> x, noise = np.random.default_rng(0).standard_normal((2, 5000))
+    >>> round(deltapi.mutual_information(x, x + 0.5 * noise), 1)  # log(5) / 2
+    0.8
     """
     sides = _columns(variables)
     if sum(map(len, sides)) < 2:
@@ -45,19 +65,41 @@ def mutual_information(
 
 @serial_blas()
 def partial_information(
-    y: Any,
-    candidate: Any,
+    y: Data,
+    candidate: Data,
     *,
-    given: Any = None,
+    given: Data | None = None,
     method: str = "neighbours",
     exclude: int | None = None,
 ) -> float:
-    """What `candidate` tells about y beyond `given`, in nats. Each is a column or a table.
+    """What `candidate` tells about y beyond `given`, in nats: I(y; candidate, given) − I(y; given).
 
-    Args:
-        method: as in `mutual_information`. "paper" is eq. 4, and takes single columns for y and
-            `candidate`.
-        exclude: as in `mutual_information`.
+    Parameters
+    ----------
+    y, candidate : column or table
+        With "paper", each must be one column.
+    given : column or table, optional
+        What is already known.
+    method : {"neighbours", "paper"}
+        As in `mutual_information`.
+    exclude : int, optional
+        Rows this many time steps apart, or fewer, are never neighbours (the Theiler window). By
+        default, as many as the noise stays correlated for, which is none for most data.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Frenzel and Pompe (2007), Physical Review Letters 99, 204101. For "paper", Sharma and Mehrotra
+    (2014), International Conference on Hydroinformatics, eq. 4.
+
+    Examples
+    --------
+    >>> z, a, b = np.random.default_rng(0).standard_normal((3, 5000))
+    >>> round(deltapi.partial_information(z + a, z + b, given=z), 1)
+    0.0
     """
     variables = [y, candidate] if given is None else [y, candidate, given]
     own, other, known = [*_columns(variables), []][:3]

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtri, ndtr
 
 from deltapi import _plots
+from deltapi._data.containers import Data
 from deltapi._data.limits import MIN_ROWS, check_limit
 from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
@@ -35,22 +36,62 @@ _ROUNDING = 1e-10  # a smaller share of the variance is no noise at all
 
 @dataclass(frozen=True, repr=False, eq=False)
 class NoiseFloor(Result):
-    """The standard deviation of what the inputs cannot explain, in the units of y."""
+    """The standard deviation of what the inputs cannot explain.
+
+    Attributes
+    ----------
+    sigma : float
+        In the units of y.
+    interval : tuple of float
+        At 95%. It starts at 0 where the floor is not resolved.
+    fraction : float
+        `sigma` over the standard deviation of y.
+    linear_sigma : float
+        What a linear fit leaves.
+    nonlinear : bool
+        Whether the mean of y is nonlinear in the inputs, at the 1% level.
+    nonlinear_p_value : float
+        Of that test.
+    resolved : bool
+        If not, the rows are too sparse and `sigma` is only an upper bound.
+    curve : pandas.DataFrame
+        `sigma` and its standard error, by the number of rows used. While it still falls, more data
+        would lower it.
+    degree : int
+        Of the local polynomials that were cancelled.
+    season : list of str
+        The cycles that matter, and that count among the inputs.
+    excluded : int
+        The Theiler window that was used, in time steps.
+    rows : int
+        How many were used.
+    skipped : list
+        The columns that could not be used.
+    notes : list of str
+        All that was dropped or reinterpreted.
+
+    Examples
+    --------
+    >>> X, y = deltapi.embed(deltapi.systems.tar2(2000), lags=2)
+    >>> low, high = deltapi.noise_floor(X, y).interval
+    >>> low < 1 < high
+    True
+    """
 
     sigma: float
-    interval: tuple[float, float]  # 95%; from 0 where the floor is not resolved
-    fraction: float  # sigma over the standard deviation of y
+    interval: tuple[float, float]
+    fraction: float
     linear_sigma: float
-    nonlinear: bool  # whether the mean of y is nonlinear in the inputs, at the 1% level
+    nonlinear: bool
     nonlinear_p_value: float
-    resolved: bool  # if not, the rows are too sparse and sigma is only an upper bound
-    curve: pd.DataFrame  # sigma and its standard error, by the number of rows used
-    degree: int  # of the local polynomials that were cancelled
-    season: list[str]  # the cycles that matter, and that count among the inputs
+    resolved: bool
+    curve: pd.DataFrame
+    degree: int
+    season: list[str]
     rows: int
-    excluded: int  # rows this many steps apart or fewer were not taken as neighbours
+    excluded: int
     skipped: list[Hashable]
-    notes: list[str]  # all that was dropped or reinterpreted
+    notes: list[str]
 
     @property
     def best_r2(self) -> float:
@@ -89,7 +130,7 @@ class NoiseFloor(Result):
 
 @serial_blas()
 def noise_floor(
-    X: Any, y: Any, *, exclude: int | None = None, season: Season = "auto"
+    X: Data, y: Data, *, exclude: int | None = None, season: Season = "auto"
 ) -> NoiseFloor:
     """Estimate σ in y = F(X) + noise, and test whether F is nonlinear.
 
@@ -97,10 +138,36 @@ def noise_floor(
     remains is noise. What is not cancelled can only add, so sparse data give an upper bound. Where
     the noise varies from row to row, σ² is its mean variance.
 
-    Args:
-        exclude: never take rows this many time steps apart, or fewer, as neighbours. By default,
-            as many as the noise stays correlated for, which is none for most data.
-        season: as in `select`. A cycle that matters counts as one more input.
+    With e the residual of a linear fit and w those weights, σ² is the mean over rows i of (eᵢ − Σⱼ
+    wᵢⱼ eⱼ)² / (1 + Σⱼ wᵢⱼ²).
+
+    Parameters
+    ----------
+    X : table
+        The inputs, a column for each: numbers, text or dates. A pandas index is the clock. Pass
+        only those that matter: each idle one raises the estimate.
+    y : column
+        The target.
+    exclude : int, optional
+        Rows this many time steps apart, or fewer, are never neighbours (the Theiler window). By
+        default, as many as the noise stays correlated for, which is none for most data.
+    season : "auto", float, list of float or None
+        As in `select`. A cycle that matters counts as one more input.
+
+    Returns
+    -------
+    NoiseFloor
+
+    References
+    ----------
+    Gasser, Sroka and Jennen-Steinmetz (1986), Biometrika 73, 625–633.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr(2000, noise=0.5)
+    >>> floor = deltapi.noise_floor(X[["x1", "x2", "x3"]], y)
+    >>> round(floor.sigma, 1), floor.nonlinear
+    (0.5, True)
     """
     whole = prepare(X, y, exclude=exclude)
     whole = whole if exclude else unsorted(whole, season)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from deltapi import _plots
+from deltapi._data.containers import Data
 from deltapi._data.limits import check_count
 from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
@@ -28,19 +29,56 @@ _STRETCHES, _STRETCHES_KEPT = 20, 15
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Selection(Result):
-    """The inputs that were chosen, and how."""
+    """The inputs that `select` chose, and how.
+
+    Attributes
+    ----------
+    selected : list
+        Their labels, or their positions from 0 for an array. It may be empty.
+    weights : pandas.Series
+        Their partial weights, which sum to 1.
+    pic : pandas.Series
+        The partial informational correlation of each, from 0 to 1. For the default method it is
+        given all the other selected inputs.
+    p_values : pandas.Series
+        Of each, given the others; default method only. They come after selection: they allow for
+        every candidate, but not for the choice of those others.
+    gains : pandas.Series
+        What each adds out of sample, in the order of selection, as a share of the variance beyond
+        season and trend; default method only.
+    season : list of str
+        The cycles that matter beside the selected inputs, such as "year".
+    steps : pandas.DataFrame
+        Each decision (forced, added, swapped in, removed, stopped), with its PIC, p-value,
+        runner-up and reason.
+    frequency : pandas.Series or None
+        The share of resamples in which each candidate was chosen.
+    rows : int
+        How many were used.
+    skipped : list
+        The columns that could not be used.
+    notes : list of str
+        All that was dropped or reinterpreted.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> selection = deltapi.select(X, y)
+    >>> selection.leading[0], round(selection.weights.sum())
+    ('x3', 1)
+    """
 
     selected: list[Hashable]
-    weights: pd.Series  # partial weights of the selected inputs; they sum to 1
+    weights: pd.Series
     pic: pd.Series
-    p_values: pd.Series  # of each selected input given the others; calibrated method only
-    gains: pd.Series  # what each adds out of sample, of the variance about season and trend
-    season: list[str]  # the cycles that matter beside the selected inputs
-    steps: pd.DataFrame  # one row for each decision
-    frequency: pd.Series | None  # the share of resamples in which each candidate was chosen
+    p_values: pd.Series
+    gains: pd.Series
+    season: list[str]
+    steps: pd.DataFrame
+    frequency: pd.Series | None
     rows: int
     skipped: list[Hashable]
-    notes: list[str]  # all that was dropped or reinterpreted
+    notes: list[str]
 
     @property
     def reason(self) -> str:
@@ -75,8 +113,8 @@ class Selection(Result):
 
 
 def select(
-    X: Any,
-    y: Any,
+    X: Data,
+    y: Data,
     *,
     method: str = "calibrated",
     alpha: float = 0.01,
@@ -88,21 +126,49 @@ def select(
 ) -> Selection:
     """Choose the columns of X that y depends on, one at a time. The answer may be none.
 
-    y holds numbers, or class labels as text, categories or booleans. The p-values allow for every
-    candidate, but not for the choice of the other selected inputs.
+    By default a candidate enters if some function of it covaries with y, once the inputs already
+    chosen, the season and a trend are removed from both. It leaves again if others make it
+    needless.
 
-    Args:
-        method: "calibrated" tests each step for any dependence in mean or spread. "paper" adds
-            the highest PIC while it exceeds 0.1 (Sharma and Mehrotra, 2014). "linear" adds to a
-            regression while its residual variance falls by 5%.
-        alpha: for "calibrated", the chance that any selected input is false.
-        force: labels of inputs to keep whatever the evidence.
-        max_inputs: the most inputs to return, forced ones included.
-        season: for "calibrated", the cycles to allow for, so that an input which only shares them
-            is not selected. "auto" takes the year, the week and the day from the dates. A number,
-            or several, is a period in time steps. None allows for no cycle.
-        resamples: repeat the search this often on three quarters of the record, for `.frequency`.
-        seed: draws the resamples. Nothing else is random.
+    Parameters
+    ----------
+    X : table
+        The inputs, a column for each: numbers, text or dates. A pandas index is the clock.
+    y : column
+        Numbers, or class labels as text, categories or booleans.
+    method : {"calibrated", "paper", "linear"}
+        "calibrated" tests each step for any dependence in mean or spread. "paper" adds the highest
+        PIC while it exceeds 0.1. "linear" adds to a regression while its residual variance falls by
+        5%.
+    alpha : float
+        For "calibrated", the chance that any selected input is false.
+    force : list
+        Labels of inputs to keep whatever the evidence.
+    max_inputs : int, optional
+        The most inputs to return, forced ones included.
+    season : "auto", float, list of float or None
+        For "calibrated", the cycles to allow for, so that an input which only shares them is not
+        selected. "auto" takes the year, the week and the day from the dates. A number, or several,
+        is a period in time steps. None allows for no cycle.
+    resamples : int
+        Repeat the search this often on three quarters of the record, for `.frequency`.
+    seed : int
+        Draws the resamples. Nothing else is random.
+
+    Returns
+    -------
+    Selection
+
+    References
+    ----------
+    Shah and Peters (2020), Annals of Statistics 48, 1514–1538. For "paper", Sharma and Mehrotra
+    (2014), International Conference on Hydroinformatics.
+
+    Examples
+    --------
+    >>> X, y = deltapi.embed(deltapi.systems.tar2(500), lags=15)
+    >>> deltapi.select(X, y).selected
+    ['x[t-1]', 'x[t-2]']
     """
     table = unsorted(prepare(X, y, needed=as_labels(force), classes=True), season)
     return select_from(table, method, alpha, force, max_inputs, season, resamples, seed)

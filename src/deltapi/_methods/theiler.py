@@ -12,7 +12,7 @@ from deltapi._methods.neighbours import Neighbours
 from deltapi._methods.sorting import monotone
 
 GONE, WEAK = 0.1, 0.4  # autocorrelations
-_ROWS = 4_000  # looked at in one go; a longer memory is then sought in every eighth row
+_ROWS = 4_000  # looked at in one go; a longer window is then sought in every eighth row
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,9 @@ class Theiler:
 def theiler(table: Table, exclude: int | None = None) -> Theiler:
     """Measured from the data (Theiler 1986). `exclude` overrides the window."""
     # Rows that follow one another are neighbours only as far as the inputs move slowly.
-    slowness = [table.x[j, 1:] @ table.x[j, :-1] / table.n for j in table.usable]
-    slow = sum(slowness) > GONE * len(slowness)
-    found = _measure(table, 1) if slow and exclude != 0 else Theiler()
+    persistence = [table.x[j, 1:] @ table.x[j, :-1] / table.n for j in table.usable]
+    autocorrelated = sum(persistence) > GONE * len(persistence)
+    found = _measure(table, 1) if autocorrelated and exclude != 0 else Theiler()
     return found if exclude is None else Theiler(bounded(exclude), found.stride)
 
 

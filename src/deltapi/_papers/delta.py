@@ -26,26 +26,58 @@ class DeltaTest(Result):
     """The δ-test on the first d = 0…D columns. δ, ε and noise are in standard deviations.
 
     Errors are standard errors, from leaving out one stretch of the record at a time.
+
+    Attributes
+    ----------
+    dependability, dependability_error : pandas.Series
+        λ̄ by column: λ(ε) of eq. 8, averaged with the weight 1 − P₀(ε).
+    dimension : int or None
+        How many of the first columns a nonlinear, deterministic law needs: the paper's d₀. The
+        paper adds one for the target. Offer more lags than you expect, a delay apart.
+    noise, noise_error : numpy.ndarray
+        By d, from eq. 7.
+    linear_noise : numpy.ndarray
+        By d, what a linear fit leaves (eq. 2).
+    delta, epsilon : numpy.ndarray
+        The two grids.
+    pairs : numpy.ndarray
+        By d and δ, the pairs with inputs within δ. It is an estimate where they were sampled.
+    conditional : numpy.ndarray
+        By d, δ and ε, P(ε|δ) of eq. 3. It is NaN where there is no pair.
+    probability, probability_error : numpy.ndarray
+        By d and ε, P(ε) of eq. 5.
+    excluded : int
+        The Theiler window that was used, in time steps.
+    rows : int
+        How many were used.
+    skipped : list
+        The columns that could not be used.
+    notes : list of str
+        All that was dropped or reinterpreted.
+
+    Examples
+    --------
+    >>> X, y = deltapi.embed(deltapi.systems.henon(), lags=6)
+    >>> deltapi.delta_test(X, y).dimension
+    4
     """
 
-    dependability: pd.Series  # λ̄_d by column: λ_d(ε) averaged with weight 1 - P_0(ε)
+    dependability: pd.Series
     dependability_error: pd.Series
-    # How many of the first columns a nonlinear law needs: the paper's d₀. None where no law shows.
-    # False nearest neighbours count the same way; the paper adds one for the target.
     dimension: int | None
-    noise: np.ndarray  # (d,) σ_r/σ by eq. 7
+    noise: np.ndarray
     noise_error: np.ndarray
-    linear_noise: np.ndarray  # (d,) σ_r/σ by eq. 2
+    linear_noise: np.ndarray
     delta: np.ndarray
     epsilon: np.ndarray
-    pairs: np.ndarray  # (d, δ) pairs with |Δx| ≤ δ; estimated where they were sampled
-    conditional: np.ndarray  # (d, δ, ε) P_d(ε|δ), eq. 3; NaN where there is no pair
-    probability: np.ndarray  # (d, ε) P_d(ε), eq. 5
+    pairs: np.ndarray
+    conditional: np.ndarray
+    probability: np.ndarray
     probability_error: np.ndarray
     rows: int
-    excluded: int  # pairs this many steps apart or fewer were left out
+    excluded: int
     skipped: list[Hashable]
-    notes: list[str]  # all that was dropped or reinterpreted
+    notes: list[str]
 
     @property
     def dependability_curves(self) -> np.ndarray:

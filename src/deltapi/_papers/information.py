@@ -88,5 +88,25 @@ def _widening(values: np.ndarray) -> np.ndarray:
 
 
 def informational_correlation(nats: Any) -> Any:
-    """Information on the scale of a correlation, from 0 to 1 (eq. 5). Negative estimates give 0."""
+    """Information I on the scale of a correlation: √(1 − exp(−2 I)).
+
+    Parameters
+    ----------
+    nats : float or array
+        Negative estimates give 0.
+
+    Returns
+    -------
+    float or array
+        From 0 to 1. For Gaussian variables it is the size of their correlation.
+
+    References
+    ----------
+    Sharma and Mehrotra (2014), International Conference on Hydroinformatics, eq. 5.
+
+    Examples
+    --------
+    >>> print(deltapi.informational_correlation(-np.log(1 - 0.6**2) / 2).round(3))
+    0.6
+    """
     return np.sqrt(-np.expm1(-2 * np.maximum(nats, 0.0))) + 0.0

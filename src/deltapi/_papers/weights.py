@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deltapi._data.containers import Data
 from deltapi._data.limits import check_count
 from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
@@ -15,23 +16,74 @@ from deltapi._kernels.threads import in_parallel, pieces, serial_blas
 _WEIGHT_ROWS = 2_000  # a longer table is sampled: the weights need only two ratios of spreads
 
 
-def partial_weights(X: Any, y: Any, pic: Any) -> pd.Series:
+def partial_weights(X: Data, y: Data, pic: Data) -> pd.Series:
     """Each input's share of the distance between rows, from the PIC with which it was selected.
 
-    w_j is proportional to PIC_j (s_y + s_j) / 2, where s_y and s_j are the fractions of the spread
-    of y and of input j that the other inputs leave unexplained. The weights sum to 1.
+    The weight of input j is proportional to PICⱼ (s_y + sⱼ) / 2, where s_y and sⱼ are the fractions
+    of the spread of y and of that input which the other inputs leave unexplained.
+
+    Parameters
+    ----------
+    X : table
+        The selected inputs.
+    y : column
+        The target.
+    pic : list or pandas.Series
+        A value for each column.
+
+    Returns
+    -------
+    pandas.Series
+        By column. It sums to 1.
+
+    References
+    ----------
+    Sharma and Mehrotra (2014), International Conference on Hydroinformatics.
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> deltapi.partial_weights(X[["x1", "x3"]], y, [0.3, 0.8]).idxmax()
+    'x3'
     """
     table = prepare(X, y)
     return pd.Series(weigh(table, _per_column("pic", pic, table)), table.labels, name="weight")
 
 
 @serial_blas()
-def knn_predict(X: Any, y: Any, X_new: Any, *, weights: Any = None, k: int | None = None) -> Any:
-    """The paper's forecast: the i-th nearest row has weight 1/i (Lall and Sharma, 1996).
+def knn_predict(
+    X: Data, y: Data, X_new: Data, *, weights: Data | None = None, k: int | None = None
+) -> np.ndarray:
+    """The paper's forecast: a mean over neighbours, in which the i-th nearest has the weight 1/i.
 
-    Distances are Euclidean in standardised inputs times `weights` (default: equal), and k is
-    √n by default. `PartialWeightRegressor` is more accurate, and gives intervals.
-    A new row that lacks an input gets NaN.
+    `PartialWeightRegressor` is more accurate, and gives intervals.
+
+    Parameters
+    ----------
+    X : table
+        The inputs of the known rows.
+    y : column
+        Their target.
+    X_new : table
+        The rows to forecast. One that lacks an input gets NaN.
+    weights : list or pandas.Series, optional
+        Distances are Euclidean in standardised inputs times these. By default they are equal.
+    k : int, optional
+        The number of neighbours, √n by default.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    References
+    ----------
+    Lall and Sharma (1996), Water Resources Research 32, 679–693.
+
+    Examples
+    --------
+    >>> x = np.arange(100.0)
+    >>> deltapi.knn_predict(x, 2 * x, [10.2], k=2).round(2).tolist()  # (20 + 22 / 2) / 1.5
+    [20.67]
     """
     check_count("k", k, 1)
     table = prepare(X, y).for_forecasts()

@@ -33,7 +33,7 @@ def write(notebook: Any, path: Path) -> None:
     require("nbformat", "notebooks").write(notebook, path)
 
 
-def fingerprint(notebook: Any) -> str:
+def cells_digest(notebook: Any) -> str:
     """A digest of what an author writes: the type, source and tags of each cell."""
     cells = [(c.cell_type, c.source, c.metadata.get("tags", [])) for c in notebook.cells]
     return _digest(cells)
@@ -46,13 +46,13 @@ def tampered(notebook: Any) -> bool:
 
 def stamp(notebook: Any) -> None:
     """Mark the cells as written by deltapi, and so safe to replace."""
-    notebook.metadata.setdefault("deltapi", {})["cells"] = fingerprint(notebook)
+    notebook.metadata.setdefault("deltapi", {})["cells"] = cells_digest(notebook)
 
 
 def update_prose(ipynb: Path, script: Any) -> None:
     """Take the other cells from `script`, if its code is that of the stored notebook."""
     stored = read(ipynb)
-    if fingerprint(stored) == fingerprint(script):
+    if cells_digest(stored) == cells_digest(script):
         return
     if [cell.source for cell in _code(stored)] == [cell.source for cell in _code(script)]:
         for cell, ran in zip(_code(script), _code(stored), strict=True):
@@ -67,7 +67,7 @@ def edited(ipynb: Path) -> bool:
     if not ipynb.exists():
         return False
     notebook = read(ipynb)
-    return notebook.metadata.get("deltapi", {}).get("cells") != fingerprint(notebook)
+    return notebook.metadata.get("deltapi", {}).get("cells") != cells_digest(notebook)
 
 
 def parameter_names(notebook: Any) -> dict[str, str]:
@@ -134,7 +134,7 @@ def _kernel_manager(environment: Mapping[str, str]) -> type:
 def _normalise(notebook: Any) -> Any:
     """Drop times, versions and random ids, and join printed text however it arrived."""
     notebook.metadata = {
-        "deltapi": {"cells": fingerprint(notebook), "run": _run_digest(notebook)},
+        "deltapi": {"cells": cells_digest(notebook), "run": _run_digest(notebook)},
         "kernelspec": _KERNEL,
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }

@@ -26,12 +26,48 @@ SPREADS = 2.58
 
 
 def published(name: str, **options: Any) -> pd.DataFrame:
-    """The papers' numbers in data/published/NAME.csv. `options` go to `pandas.read_csv`."""
+    """Read a table of the papers' numbers from data/published.
+
+    Parameters
+    ----------
+    name : str
+        Of the file, without `.csv`.
+    **options
+        For `pandas.read_csv`. `#` starts a comment.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> len(compendium.published("peterson_henon")) > 0
+    True
+    """
     return pd.read_csv(DATA / "published" / f"{name}.csv", comment="#", **options)
 
 
 def observed(name: str, **options: Any) -> pd.DataFrame:
-    """The real record in data/observed/NAME.csv. `options` go to `pandas.read_csv`."""
+    """Read a real record from data/observed.
+
+    Parameters
+    ----------
+    name : str
+        Of the file, without `.csv`.
+    **options
+        For `pandas.read_csv`. `#` starts a comment.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> len(compendium.observed("sunspots"))
+    309
+    """
     return pd.read_csv(DATA / "observed" / f"{name}.csv", comment="#", **options)
 
 
@@ -43,11 +79,30 @@ def save_table(
     rtol: float | Mapping[str, float] = 0.0,
     derived: Sequence[str] = (),
 ) -> pd.DataFrame | pd.Series:
-    """Save `table` as NAME.csv for the regression check, and return it for display.
+    """Save a table as NAME.csv for the regression check, and return it for display.
 
-    A rerun passes if each number is within `atol` + `rtol` |reference|. A tolerance is one number
-    for all columns, or a mapping by column. The index and all text must match exactly, except in
-    the `derived` columns: text that follows from the numbers, and may tip over as they move.
+    Parameters
+    ----------
+    name : str
+        Of the file, without `.csv`.
+    table : pandas.DataFrame or pandas.Series
+        Its index and all its text must match exactly in a rerun.
+    atol, rtol : float, or a mapping by column
+        A rerun passes if each number is within `atol` plus `rtol` times the size of its reference.
+    derived : list of str
+        Columns of text that follows from the numbers, and may tip over as they move.
+
+    Returns
+    -------
+    pandas.DataFrame or pandas.Series
+        The same table.
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> compendium.save_table("noise", pd.DataFrame({"sigma": [0.5]}), atol=0.01)
+       sigma
+    0    0.5
     """
     flat = pd.DataFrame(table).copy()
     flat.columns = [
@@ -66,10 +121,23 @@ def save_table(
 
 
 def save_figure(name: str, figure: "Figure", *, tolerance: float = 0.01) -> None:
-    """Save `figure` as NAME.png, and its plotted data for the regression check.
+    """Save a figure as NAME.png, and its plotted data for the regression check.
 
-    A rerun passes if no point moves by more than `tolerance` times the range of its panel's data,
-    and no title, label or legend changes.
+    Parameters
+    ----------
+    name : str
+        Of the file, without `.png`.
+    figure : matplotlib.figure.Figure
+        No title, label or legend may change in a rerun.
+    tolerance : float
+        A rerun passes if no point moves by more than this share of the range of its panel's data.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from deltapi import compendium
+    >>> (line,) = Figure().subplots().plot([1, 4, 9])
+    >>> compendium.save_figure("squares", line.figure)
     """
     from deltapi.compendium.plotted import plotted_data, titles
 
@@ -89,12 +157,33 @@ def judge(
     within: float | pd.Series | None = None,
     digits: int | pd.Series = 15,
 ) -> pd.DataFrame:
-    """Set our numbers beside the published ones: each is reproduced if the gap is `within`.
+    """Set our numbers beside the published ones, with a verdict for each.
 
-    By default that is 2.58 spreads, the 99% range of a single realisation, plus the rounding of a
-    number printed to so many decimal `digits`. The series are matched by label, and every
-    published number needs one of ours. Verdicts saved as the table "verdicts" enter the scorecard,
-    with one line for each `claim`.
+    Verdicts that are saved as the table "verdicts" enter the scorecard.
+
+    Parameters
+    ----------
+    claim : str
+        The line of the scorecard.
+    published, ours, spread : pandas.Series
+        Matched by label. Every published number needs one of ours, and its spread over
+        realisations.
+    within : float or pandas.Series, optional
+        The gap that is allowed. By default it is 2.58 spreads, the 99% range of a single
+        realisation, plus the rounding.
+    digits : int or pandas.Series
+        The decimals to which the numbers were printed.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> published, ours, spread = (pd.Series({"noise": x}) for x in (0.27, 0.263, 0.01))
+    >>> compendium.judge("Logistic", published, ours, spread).verdict.item()
+    'reproduced'
     """
     within = SPREADS * spread.fillna(0) + 0.5 * 10.0**-digits if within is None else within
     table = published.to_frame("published").assign(ours=ours, spread=spread, allowed=within)
@@ -106,9 +195,24 @@ def judge(
 
 
 def save_claims(claims: Mapping[str, tuple[Any, str]]) -> pd.DataFrame | pd.Series:
-    """Save a verdict for each claim, which enters the scorecard, and return them for display.
+    """Save a verdict for each claim, which enters the scorecard.
 
-    A claim comes with one check or several, each true or false, and with its evidence in words.
+    Parameters
+    ----------
+    claims : mapping
+        From each claim to a pair: one check or several, each true or false, and its evidence in
+        words.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The verdicts, for display.
+
+    Examples
+    --------
+    >>> from deltapi import compendium
+    >>> compendium.save_claims({"Both lags show": ([True, False], "one does")}).verdict.item()
+    'partly'
     """
     rows = {
         claim: ("holds" if np.all(checks) else "partly" if np.any(checks) else "fails", evidence)

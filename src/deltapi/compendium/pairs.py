@@ -7,7 +7,7 @@ from deltapi.compendium.layout import Notebook
 def drifted(notebook: Notebook) -> bool:
     """Whether they hold different cells."""
     script, ipynb = execute.read(notebook.source), execute.read(notebook.ipynb)
-    return execute.fingerprint(script) != execute.fingerprint(ipynb)
+    return execute.cells_digest(script) != execute.cells_digest(ipynb)
 
 
 def unsaved(notebook: Notebook) -> bool:

@@ -46,18 +46,39 @@ def run(
     cluster: str | None = None,
     store: str | Path | None = None,
 ) -> pd.DataFrame:
-    """Call `trial(**point, seed=...)` `realisations` times at every point of `grid`.
+    """Call `trial(**point, seed=...)` so many times at every point of a grid.
 
-    `grid` maps parameter names to lists of values, and every combination is a point. `trial`
-    returns a dict (one row) or a list of dicts. The table holds the grid's columns,
-    `realisation` and the returned columns, in grid order, whoever ran the trials.
+    Parameters
+    ----------
+    trial : callable
+        It returns a dict, which is one row, or a list of dicts. It gets one thread.
+    grid : mapping
+        From parameter names to lists of values. Every combination is a point.
+    realisations : int
+        Trials at each point.
+    seed : int
+        A trial's seed is `seed * 1_000_000 + realisation`. So all points see the same draws, and
+        studies with different seeds share none.
+    workers : int
+        Local processes. -1 is one for each core.
+    cluster : str, optional
+        The address of a Dask scheduler, whose workers replace them.
+    store : str or pathlib.Path, optional
+        A folder in which finished trials are kept. They are reused while the code, its data and the
+        parameters stay the same.
 
-    A trial's seed is `seed * 1_000_000 + realisation`: all points see the same draws, and
-    studies with different seeds share none.
+    Returns
+    -------
+    pandas.DataFrame
+        The grid's columns, `realisation` and the returned columns, in grid order.
 
-    `workers` counts local processes (-1 is one per core). `cluster`, the address of a Dask
-    scheduler, replaces them. Each trial gets one thread. With `store`, a folder, finished
-    trials are kept, and reused while the code, its data and the parameters stay the same.
+    Examples
+    --------
+    >>> from deltapi import experiments
+    >>> def trial(n, seed):
+    ...     return {"total": n + seed}
+    >>> experiments.run(trial, {"n": [10, 20]}, realisations=2, workers=1).total.tolist()
+    [10, 11, 20, 21]
     """
     points = _points(grid)
     if not 1 <= operator.index(realisations) <= MAX_REALISATIONS:

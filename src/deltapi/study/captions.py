@@ -36,14 +36,13 @@ CAPTIONS: dict[str, tuple[str, list[str] | None]] = {
         "The noise floor with its 95% interval, and a linear fit's error, on the earlier rows.",
         ["floor", "low", "high", "upper bound only", "linear residual"],
     ),
-    "outlook": ("Forecasts beyond the last target, with their 90% intervals.", None),
+    "outlook": ("Forecasts beyond the last target, with 90% intervals.", [NEIGHBOURS, "5%", "95%"]),
     "lead_times": ("Root mean square error, by the number of steps ahead.", None),
     "rows": ("What became of the rows.", None),
     "columns": ("What became of the columns. Lags and half-lives are in time steps.", None),
 }
 HEADINGS = {
     NEIGHBOURS: "forecast",
-    "horizon": "steps ahead",
     "half": "steps to half",
     "nine tenths": "steps to nine tenths",
     "linear residual": "linear fit",

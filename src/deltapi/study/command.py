@@ -9,15 +9,10 @@ from typing import Any
 from deltapi.compendium import execute
 from deltapi.compendium.layout import TEMPLATE
 from deltapi.study import folder, report
+from deltapi.study.options import FOLDER_VARIABLE
 
 _READING = ("time", "dayfirst", "decimal", "missing", "text", "header", "sheet", "encoding")
 _ANALYSIS = ("columns", "horizon", "group", "months", "deseasonalise", "held_out", "force", "alpha")
-_SWITCHES = {
-    "time=False": "--no-time",
-    "dayfirst=True": "--dayfirst",
-    "dayfirst=False": "--monthfirst",
-    "missing=[]": "--keep-codes",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -89,12 +84,10 @@ def run(args: argparse.Namespace) -> None:
                 parameters,
                 label="study",
                 cwd=Path(scratch),
-                environment={report.FOLDER_VARIABLE: scratch},
+                environment={FOLDER_VARIABLE: scratch},
             )
         except execute.NotebookError as error:
-            raise ValueError(
-                with_flags(error.reason) if error.name == "ValueError" else str(error)
-            ) from error
+            raise ValueError(error.reason if error.name == "ValueError" else str(error)) from error
         execute.write(notebook, Path(scratch, folder.NOTEBOOK))
         title = f"What explains {args.target} in {', '.join(file.name for file in args.files)}?"
         page = report.page(notebook, title, args.command_line, Path(scratch))
@@ -102,15 +95,6 @@ def run(args: argparse.Namespace) -> None:
         folder.publish(Path(scratch), out)
     print(report.answer_text(notebook))
     print(f"\nOpen {out / folder.REPORT}, or carry on in {out / folder.NOTEBOOK}")
-
-
-def with_flags(message: str) -> str:
-    """`message` with the keyword arguments that it suggests spelt as options of the command."""
-    for keyword, flag in _SWITCHES.items():
-        message = message.replace(f" {keyword}", f" {flag}")
-    keywords = "|".join([*_READING, *_ANALYSIS, "lags"])
-    message = re.sub(rf" ({keywords})=", lambda found: f" --{found[1]}=".replace("_", "-"), message)
-    return re.sub(r"( --[a-z-]+)=(?=[.,]?( |$))", r"\1", message)
 
 
 def _lags(text: str) -> tuple[str | None, int | list[int]]:

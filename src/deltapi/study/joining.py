@@ -20,9 +20,9 @@ _FULL = 0.75  # of the values in a step, for their mean to stand for it
 def read_files(
     files: str | Path | Sequence[str | Path], target: str, group: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """Read and join. `.attrs["notes"]` says what was done, and `.attrs["doubts"]` what to check."""
+    """Read and join. In `.attrs`, "notes" say what was done, and "warnings" what to check."""
     paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
-    tables, notes, doubts = {}, [], []
+    tables, notes, warned = {}, [], []
     for path in dict.fromkeys(paths):
         name = path.name if path.name not in tables else str(path)
         prefix = f"{name}: " * (len(paths) > 1)
@@ -36,9 +36,9 @@ def read_files(
         # Separate records each start their clock anew.
         own = [n for n in tables[name].attrs["notes"] if not (group and "out of order" in n)]
         notes += [prefix + note for note in own]
-        doubts += [prefix + str(each.message) for each in caught if str(each.message) in own]
+        warned += [prefix + str(each.message) for each in caught if str(each.message) in own]
     table = join(tables, target, group, notes) if len(tables) > 1 else tables[name]
-    table.attrs = {"notes": notes, "doubts": doubts}
+    table.attrs = {"notes": notes, "warnings": warned}
     return table
 
 

@@ -10,6 +10,7 @@ from deltapi._data.clock import steps
 from deltapi._data.embed import Candidate, HalfLives, Lags, candidates, lagged, on_its_clock
 from deltapi._data.limits import MAX_CANDIDATES, MIN_ROWS, check_limit
 from deltapi.study import plan
+from deltapi.study.options import option
 from deltapi.study.plan import LAST_READING
 from deltapi.study.seasonal import without_cycle
 from deltapi.study.timing import Step, extended, step_of
@@ -87,7 +88,9 @@ def prepare_record(
     unused |= {group: "marks the groups"} if group else {}
     frame = _labelled(frame[[name for name in frame if name not in unused]])
     if frame.shape[1] == 1 and (not has_lags or special.get(target) in (0, [0])):
-        raise ValueError(f"No column can serve as an input. For the past of {target!r}, set lags=.")
+        raise ValueError(
+            f"No column can serve as an input. For the past of {target!r}, set {option('lags')}."
+        )
     notes = [f"Only targets in the months {plan.spans(months)} are used."] if months else []
     if deseasonalise:
         frame = without_cycle(frame, early)
@@ -144,10 +147,14 @@ def _check(
     if group and table[group].isna().any():
         raise ValueError(f"The group column {group!r} has empty cells.")
     if horizon < 1 or not 0 < held_out < 1:
-        raise ValueError("Set horizon= to 1 or more, and held_out= to a share between 0 and 1.")
+        raise ValueError(
+            f"Set {option('horizon')} to 1 or more, and {option('held_out')} between 0 and 1."
+        )
     check_limit("steps ahead", horizon, max(len(table), MAX_CANDIDATES))
     if seasonal and not isinstance(table.index, pd.DatetimeIndex):
-        raise ValueError("Seasons need dates, and none were read. Name their columns with time=.")
+        raise ValueError(
+            f"Seasons need dates, and none were read. Name them with {option('time')}."
+        )
 
 
 def _grouped(table: pd.DataFrame, group: str | None, timed: bool) -> pd.DataFrame:
@@ -191,8 +198,9 @@ def _with_lags(
         time = steps(frame.index)
     except ValueError as error:
         raise ValueError(
-            f"Lags need a regular clock, but {error}. Mark separate records with group=, or count "
-            "rows as steps with time=False and lags=, or use no lags with lags=0."
+            f"Lags need a regular clock, but {error}. Mark separate records with "
+            f"{option('group')}, or count rows as steps with {option('time', False)} and "
+            f"{option('lags')}, or use no lags with {option('lags', 0)}."
         ) from error
     y, step, own = frame[target], step_of(frame.index), special.get(target, lags)
     drivers = frame.drop(columns=target).select_dtypes(["number", "bool"])
@@ -260,7 +268,8 @@ def _fates(
         cause = f"; {gaps.idxmax()!r} is missing in {gaps.max()}" if gaps.any() else ""
         raise ValueError(
             f"Too few complete rows: {counts.iloc[-2]} to fit and {counts.iloc[-1]} held out, of "
-            f"{len(frame)}{cause}. Try fewer lags= or columns=, or another share in held_out=."
+            f"{len(frame)}{cause}. Try fewer {option('lags')} or {option('columns')}, or another "
+            f"share in {option('held_out')}."
         )
     return counts[counts > 0].rename_axis("what").to_frame()
 

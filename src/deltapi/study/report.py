@@ -14,12 +14,11 @@ import pandas as pd
 from deltapi._extras import require
 from deltapi._results import without_maths
 from deltapi.study.captions import CAPTIONS, HEADINGS, REFERENCES, number, when
+from deltapi.study.options import FOLDER_VARIABLE
 
 if TYPE_CHECKING:
     from deltapi.study.figures import Chart
 
-#: The environment variable by which the command asks the notebook for its tables and figures.
-FOLDER_VARIABLE = "DELTAPI_STUDY"
 _LONGEST = {"outlook": 12, "groups": 40}  # rows that are shown
 
 

@@ -18,8 +18,8 @@ _SHAPES = 0.5, 0.75, 1, 1.25, 1.5, 2, 3
 def further_averages(record: Record, selection: Selection) -> list[Hashable]:
     """By forward regression on the error over folds of successive rows.
 
-    Without the target's own past, the noise is as slow as the averages. The test can then prove
-    only a few of them, though the response needs more for its shape.
+    Without the target's own past, the noise is as autocorrelated as the averages. The test then
+    proves only a few of them, though the response needs more for its shape.
     """
     averages = [label for label, each in record.candidates.items() if each.half_life]
     chosen = [label for label in selection.selected if record.X[label].dtype.kind in "biuf"]

@@ -19,7 +19,7 @@ def without_cycle(frame: pd.DataFrame, early: np.ndarray) -> pd.DataFrame:
         raise ValueError("A seasonal cycle needs two years of seasons before the held-out end.")
     # With one value a month, six harmonics give each month its own mean.
     monthly = time.unique().size == pd.unique(12 * time.year + time.month).size
-    phase = time.month / 12 if monthly else (time.dayofyear - 1) / (365 + time.is_leap_year)
+    phase = time.month / 12 if monthly else (time.day_of_year - 1) / (365 + time.is_leap_year)
     angles = 2 * np.pi * np.outer(phase, range(_HARMONICS + 1))
     waves = np.stack([np.cos(angles), np.sin(angles)], axis=2).reshape(len(frame), -1)
     frame = frame.copy()

@@ -40,9 +40,9 @@ def step_of(index: pd.Index) -> Step:
     days = days[days < 1.5 * days.median()].mean()  # A weekend is no step.
     for unit, length in _UNITS.items():
         count = days / length
-        if round(count) and abs(count / round(count) - 1) < (0.03 if length > 7 else 1e-3):
+        if round(count) and abs(count / round(count) - 1) < (0.03 if length >= 1 else 1e-3):
             return Step(round(count), unit)
-    return Step(round(days), "day") if days > 1 else Step(1, "step")
+    return Step(1, "step")
 
 
 def extended(frame: pd.DataFrame, count: int) -> pd.DataFrame:
@@ -72,7 +72,7 @@ def _onward(times: pd.Index, count: int) -> pd.Index:
     if not isinstance(times, pd.DatetimeIndex):
         step = run[1] - run[0] if times.dtype.kind != "f" else (run[-1] - run[0]) / (len(run) - 1)
         return pd.Index(times[-1] + step * np.arange(1, count + 1))
-    if frequency := pd.infer_freq(run):
+    if frequency := pd.DatetimeIndex(run, freq="infer").freq:
         return pd.date_range(times[-1], periods=count + 1, freq=frequency, unit=times.unit)[1:]
     again = times + pd.DateOffset(years=1)  # half months and dekads
     return again[again > times[-1]][:count]

@@ -17,7 +17,28 @@ _SETTLING = 5_000  # steps of the integration that are thrown away
 
 
 def lorenz(n: int = 10_000, *, dt: float = 0.02, noise: float = 0.0, seed: int = 0) -> pd.DataFrame:
-    """`n` rows (x, y, z), `dt` apart, of Lorenz's (1963) flow with σ = 10, ρ = 28 and β = 8/3."""
+    """`n` rows (x, y, z), `dt` apart, of Lorenz's (1963) flow with σ = 10, ρ = 28 and β = 8/3.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    dt : float
+        The time between samples.
+    noise : float
+        The standard deviation of the measurement noise.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> deltapi.systems.lorenz(100).shape
+    (100, 3)
+    """
 
     def slope(x: float, y: float, z: float) -> State:
         return 10 * (y - x), x * (28 - z) - y, x * y - 8 / 3 * z
@@ -26,7 +47,28 @@ def lorenz(n: int = 10_000, *, dt: float = 0.02, noise: float = 0.0, seed: int =
 
 
 def rossler(n: int = 10_000, *, dt: float = 0.2, noise: float = 0.0, seed: int = 0) -> pd.DataFrame:
-    """`n` rows (x, y, z), `dt` apart, of Rössler's (1976) flow with a = b = 0.2 and c = 5.7."""
+    """`n` rows (x, y, z), `dt` apart, of Rössler's (1976) flow with a = b = 0.2 and c = 5.7.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    dt : float
+        The time between samples.
+    noise : float
+        The standard deviation of the measurement noise.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> deltapi.systems.rossler(100).columns.tolist()
+    ['x', 'y', 'z']
+    """
 
     def slope(x: float, y: float, z: float) -> State:
         return -y - z, x + 0.2 * y, 0.2 + z * (x - 5.7)
@@ -41,6 +83,28 @@ def mackey_glass(
 
     Mackey and Glass (1977). It is chaotic from a delay of about 17, and longer delays give
     attractors of higher dimension.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    dt : float
+        The time between samples.
+    delay : float
+        From 1 to 1,000.
+    noise : float
+        The standard deviation of the measurement noise.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    Examples
+    --------
+    >>> print(deltapi.systems.mackey_glass(500).mean().round(1))
+    0.9
     """
     check_series(n, noise)
     each, h = _steps(dt, 0.5)

@@ -29,6 +29,25 @@ def logistic(n: int = 4000, *, noise: float = 0.0, seed: int = 0) -> np.ndarray:
 
     The noise r is fed back into the map. It is uniform with standard deviation `noise` (half-width
     √3 `noise`), except that it never takes x out of (0, 1).
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise that is fed back.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    Examples
+    --------
+    >>> x = deltapi.systems.logistic(100)
+    >>> np.allclose(x[1:], 4 * x[:-1] * (1 - x[:-1]))
+    True
     """
     check_series(n, noise)
     rng = np.random.default_rng(seed)
@@ -50,6 +69,25 @@ def henon(n: int = 4000, *, noise: float = 0.0, seed: int = 0) -> np.ndarray:
 
     The clean orbit s[t] = 1 - 1.4 s[t-2]² + 0.3 s[t-4] is observed with uniform noise of standard
     deviation `noise`. The noise is not fed back, so a seed has one clean orbit at every level.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the measurement noise.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    Examples
+    --------
+    >>> s = deltapi.systems.henon(100)
+    >>> np.allclose(s[4:], 1 - 1.4 * s[2:-2] ** 2 + 0.3 * s[:-4])
+    True
     """
     check_series(n, noise)
     rng = np.random.default_rng(seed)
@@ -68,14 +106,30 @@ def ikeda(
 ) -> pd.DataFrame:
     """`n` rows (x, y) of the Ikeda map z = x + iy, Peterson's eq. 12.
 
-    Gaussian noise of standard deviation `noise` is added to x at each step. Sooner or later it
-    kicks the orbit off the chaotic attractor and into the stable point near 3 + 4i. `orbit` says
-    which part of that story to return:
+    Gaussian noise is added to x at each step. Sooner or later it kicks the orbit off the chaotic
+    attractor and into the stable point near 3 + 4i.
 
-    - "stayed": on the attractor throughout. Where the orbit escapes, the steps that led there are
-      drawn again. Noise too strong for that to succeed is a ValueError.
-    - "escaped": settled around the stable point.
-    - "any": started on the attractor and left to itself.
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise that is fed back.
+    orbit : {"stayed", "escaped", "any"}
+        "stayed" is on the attractor throughout: where the orbit escapes, the steps that led there
+        are drawn again, and noise too strong for that is a ValueError. "escaped" has settled around
+        the stable point. "any" starts on the attractor and is left to itself.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> deltapi.systems.ikeda(noise=0.01, orbit="escaped").mean().round().tolist()
+    [3.0, 4.0]
     """
     check_series(n, noise)
     rng = np.random.default_rng(seed)

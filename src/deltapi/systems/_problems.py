@@ -16,14 +16,53 @@ Rng = np.random.Generator
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Data with a known answer.
+
+    Attributes
+    ----------
+    X : pandas.DataFrame
+        The candidates.
+    y : pandas.Series
+        The target.
+    inputs : list
+        The columns that y truly depends on.
+    mean : numpy.ndarray or None
+        The mean of y given X, where it is known.
+
+    Examples
+    --------
+    >>> case = deltapi.systems.problem("NLR", 5000)
+    >>> print((case.y - case.mean).std().round(1))
+    1.0
+    """
+
     X: pd.DataFrame
     y: pd.Series
-    inputs: list[Hashable]  # the columns that y truly depends on
-    mean: np.ndarray | None  # E[y | X], where it is known
+    inputs: list[Hashable]
+    mean: np.ndarray | None
 
 
 def problem(name: str, n: int = 500, *, seed: int = 0) -> Problem:
-    """n rows of one of the systems in `STANDARD` or `WIDER`."""
+    """A test problem with a known answer.
+
+    Parameters
+    ----------
+    name : str
+        One of `STANDARD` or `WIDER`.
+    n : int
+        How many values, or rows.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    Problem
+
+    Examples
+    --------
+    >>> deltapi.systems.problem("TAR2").inputs
+    ['x[t-1]', 'x[t-2]']
+    """
     makers = {**_STANDARD, **_WIDER}
     if name not in makers:
         raise ValueError(f"there is no system {name!r}: choose from {list(makers)}")

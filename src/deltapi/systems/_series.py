@@ -24,16 +24,37 @@ def autoregression(
     measurement_noise: float = 0.0,
     seed: int = 0,
 ) -> Any:
-    """n settled values of x_i = mean(past) + noise · ε_i, where past[-k] is x_{i-k}.
+    """`n` settled values of x[t] = mean(past) + noise.
 
     An orbit that diverges, or that settles on a fixed point, is a ValueError.
 
-    Args:
-        noise: the standard deviation of Gaussian noise that is fed back. 0 for a pure map.
-        start: the value of all the past, 0 by default. It is nudged by about 10⁻⁶, so that each
-            seed has its own chaotic orbit. A mapping such as {"x": 0.1, "y": 0.1} makes each state
-            an array of these variables, and the result a DataFrame.
-        measurement_noise: the same, for noise that is added afterwards and not fed back.
+    Parameters
+    ----------
+    mean : callable
+        Of the past, in which `past[-k]` is the value k steps back.
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise that is fed back. It is Gaussian, and 0 for a pure map.
+    start : float or mapping, optional
+        The value of all the past, 0 by default. It is nudged by about 10⁻⁶, so that each seed has
+        its own chaotic orbit. A mapping such as {"x": 0.1, "y": 0.1} makes each state an array of
+        these variables.
+    measurement_noise : float
+        The standard deviation of noise that is added afterwards.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray or pandas.DataFrame
+        The latter where `start` is a mapping.
+
+    Examples
+    --------
+    >>> x = deltapi.systems.autoregression(lambda past: 0.8 * past[-1], 5000)
+    >>> print(np.corrcoef(x[1:], x[:-1])[0, 1].round(1))
+    0.8
     """
     check_series(n, noise)
     check_series(n, measurement_noise)
@@ -91,17 +112,79 @@ def nlr_mean(x: np.ndarray) -> np.ndarray:
 
 
 def tar1(n: int = 500, *, noise: float = 0.5, seed: int = 0) -> np.ndarray:
-    """The threshold autoregression of eq. 6, which depends on lag 3."""
+    """Sharma and Mehrotra's eq. 6: x[t] is 0.4 x[t-3] where that is positive, or else −0.9 x[t-3].
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise that is fed back.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    Examples
+    --------
+    >>> deltapi.select(*deltapi.embed(deltapi.systems.tar1(), lags=5)).selected
+    ['x[t-3]']
+    """
     return autoregression(tar1_mean, n, noise=noise, seed=seed)
 
 
 def tar2(n: int = 500, *, noise: float = 1.0, seed: int = 0) -> np.ndarray:
-    """Eq. 7, on lags 1 and 2. Both conditions read lag 2: the printed lag 6 is a misprint."""
+    """Sharma and Mehrotra's eq. 7: x[t] is 0.6 x[t-1] − 0.1 x[t-2] if x[t-2] > 0, or −1.1 x[t-1].
+
+    Both conditions read lag 2: the printed lag 6 is a misprint.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise that is fed back.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    numpy.ndarray
+
+    Examples
+    --------
+    >>> deltapi.systems.tar2(100).shape
+    (100,)
+    """
     return autoregression(tar2_mean, n, noise=noise, seed=seed)
 
 
 def nlr(n: int = 500, *, noise: float = 1.0, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-    """Eq. 8: seven Gaussian candidates x1…x7, and a target that depends on the first three."""
+    """Sharma and Mehrotra's eq. 8: y = 0.8 x1 + 0.4 x2² + 0.7 x3³ + noise.
+
+    Parameters
+    ----------
+    n : int
+        How many values, or rows.
+    noise : float
+        The standard deviation of the noise in y.
+    seed : int
+        The same seed gives the same data.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+        Seven Gaussian candidates, x1…x7.
+    y : pandas.Series
+
+    Examples
+    --------
+    >>> X, y = deltapi.systems.nlr()
+    >>> X.shape
+    (500, 7)
+    """
     *x, shocks = np.random.default_rng(seed).standard_normal((8, n))
     X = pd.DataFrame({f"x{j}": column for j, column in enumerate(x, 1)})
     return X, pd.Series(nlr_mean(np.array(x)) + noise * shocks, name="y")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from deltapi._data.clock import holds_times
 from deltapi._extras import require
+from deltapi.study.options import option
 from deltapi.study.reading.layout import HEAD, SEPARATORS, is_value, parse
 from deltapi.study.reading.notes import Notes
 from deltapi.study.reading.values import Marks
@@ -39,12 +40,14 @@ def read_cells(
         matches = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=100)
         fitting = [name for match in matches for name in match.could_be_from_charset]
         if (encoding := min(fitting, key=ENCODINGS.index, default="utf_8")) == "cp1252":
-            notes.add("The text is read as Windows-1252. If letters look wrong, pass encoding=.")
+            notes.add(
+                f"The text is read as Windows-1252. If it looks wrong, pass {option('encoding')}."
+            )
     try:
         text = path.read_text(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise ValueError(
-            f"{path.name} is not {encoding} text. Save it as UTF-8, or name its encoding=."
+            f"{path.name} is not {encoding} text. Save it as UTF-8, or pass {option('encoding')}."
         ) from error
     return parse(text, SEPARATORS, header, decimal, notes)
 
@@ -82,7 +85,7 @@ def _sheet_as_text(path: Path, sheet: str | None, notes: Notes) -> str:
         name for name, cells in book.items() if cells.head(HEAD).map(is_value).sum().sum() > 1
     ]
     if len(tables) > 1:
-        raise ValueError(f"The sheets {tables} all hold data. Choose one with sheet=.")
+        raise ValueError(f"The sheets {tables} all hold data. Choose one with {option('sheet')}.")
     name = (tables or list(book))[0]
     notes.add(f"Read the sheet {name!r}.")
     cells = book[name].map(_cell_as_text)

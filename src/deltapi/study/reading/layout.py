@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from deltapi.study.options import option
 from deltapi.study.reading.months import first_month
 from deltapi.study.reading.notes import Notes
 from deltapi.study.reading.stamps import CLOCK, DATE
@@ -163,7 +164,8 @@ def _header(layout: Layout) -> int:
         if upper == lower - 1:
             raise ValueError(
                 f"Lines {upper} and {lower} could both hold the column names. "
-                f"Pass header={upper} or header={lower}, or header=0 if neither does."
+                f"Pass {option('header', upper)} or {option('header', lower)}, or "
+                f"{option('header', 0)} if neither does."
             )
         return lower
     return lines[0] if lines else 0
@@ -207,7 +209,7 @@ def parse(
     separator, rows, start = layout.separator, layout.rows, layout.data[0]
 
     if header and header not in rows:
-        raise ValueError(f"header={header}, but line {header} holds no column names.")
+        raise ValueError(f"{option('header', header)}, but that line holds no column names.")
     line_above = rows.get(max((n for n in rows if n < start), default=0), [])
     unfit = header is None and not layout.headers and not _is_title(line_above)
     header = _header(layout) if header is None else header
@@ -218,7 +220,8 @@ def parse(
     elif unfit and len(line_above) >= max(2, layout.width / 2):
         raise ValueError(
             f"Line {start} has {len(rows[start])} cells, but no line above it has as many names. "
-            "Give each column one name, or pass its line as header=, or header=0 for no names."
+            f"Give each column one name, or pass its line as {option('header')}, or "
+            f"{option('header', 0)} for no names."
         )
     else:
         notes.add("The file has no column names, so the columns are numbered.", warn=True)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from deltapi.study.options import option
 from deltapi.study.reading.notes import Notes, listed
 from deltapi.study.reading.parts import YEAR
 from deltapi.study.reading.values import mostly, without_codes
@@ -39,7 +40,7 @@ def year_and_months(table: pd.DataFrame, notes: Notes) -> list[str]:
         notes.add(
             "The columns look like the months of a water year, which may be named for its start or "
             "its end, so each year stays one row. For a monthly series, give each month a row with "
-            "its date. To keep the rows without this warning, name the years with time=.",
+            f"its date. To keep them without this warning, name the years with {option('time')}.",
             warn=True,
         )
     return []
@@ -53,7 +54,7 @@ def as_series(
         labels, years = [], years.sort_values()
     notes.add(
         f"Columns {months[0]!r} to {months[-1]!r} are read as the months of one series, 'value'. "
-        f"To keep a row for each year, pass time={years.name!r}.",
+        f"To keep a row for each year, pass {option('time', years.name)}.",
         warn=months[0].startswith("column "),
     )
     if others := [name for name in table if name not in months + labels]:

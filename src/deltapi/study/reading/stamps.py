@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from deltapi.study.options import option
 from deltapi.study.reading.notes import Notes
 
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -27,7 +28,8 @@ def unreadable(line: int, *columns: pd.Series) -> ValueError:
     cells = " ".join(written(column.loc[[line]]).item() for column in columns)
     return ValueError(
         f"Line {line}: {cells!r} in column {columns[0].name!r} is not a time. Write it like "
-        "2024-01-31 13:00, or name other columns with time=, the year first, or pass time=False."
+        f"2024-01-31 13:00, or name other columns with {option('time')}, the year first, or pass "
+        f"{option('time', False)}."
     )
 
 
@@ -108,7 +110,7 @@ def _is_dayfirst(days: pd.Series, dayfirst: bool | None, notes: Notes) -> bool:
         line = (fields[0] != fields[1]).idxmax()
         raise ValueError(
             f"Line {line}: {days[line]!r} in column {days.name!r} may have the day or the month "
-            "first. Pass dayfirst=True or dayfirst=False."
+            f"first. Pass {option('dayfirst', True)} or {option('dayfirst', False)}."
         )
     first = "day" if fields[0][lines[0]] > 12 else "month"
     notes.add(f"Dates have the {first} first, as {days[lines[0]]} on line {lines[0]} shows.")

@@ -29,17 +29,40 @@ def read_table(
 ) -> pd.DataFrame:
     """Read CSV, TSV, space-aligned text, Excel or Parquet, indexed by time where the file has it.
 
-    Rows keep the file's order. `.attrs["notes"]` says what was skipped or changed. Where a file
-    can be read in two ways, a ValueError names the line and the option that settles it:
+    Where a file can be read in two ways, a ValueError names the line and the option that settles
+    it.
 
-    time: the column or columns that hold the time, or False for none.
-    dayfirst: whether 01/02/2024 is 1 February.
-    decimal: the decimal mark, "." or ",".
-    missing: further values that mean "not measured". `[]` keeps every number, even -999.
-    text: columns to keep as text.
-    header: the line, from 1, that holds the column names, or 0 if none does.
-    sheet: the name of an Excel sheet.
-    encoding: that of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+    Parameters
+    ----------
+    path : str or pathlib.Path
+        The file.
+    time : str, list of str or False, optional
+        The column or columns that hold the time, or False for none.
+    dayfirst : bool, optional
+        Whether 01/02/2024 is 1 February.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    missing : float, str or list, optional
+        Further values that mean "not measured". `[]` keeps every number, even -999.
+    text : str or list of str
+        Columns to keep as text.
+    header : int, optional
+        The line, from 1, that holds the column names, or 0 if none does.
+    sheet : str, optional
+        The name of an Excel sheet.
+    encoding : str, optional
+        That of a text file, if it is not UTF-8, UTF-16 or Windows-1252.
+
+    Returns
+    -------
+    pandas.DataFrame
+        In the file's order. `.attrs["notes"]` says what was skipped or changed.
+
+    Examples
+    --------
+    >>> from deltapi.compendium import DATA
+    >>> deltapi.read_table(DATA / "observed" / "fulda.csv").index[0]
+    Timestamp('1979-01-01 00:00:00')
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')

@@ -4,6 +4,7 @@ import re
 
 import pandas as pd
 
+from deltapi.study.options import option
 from deltapi.study.reading import parts, stamps
 from deltapi.study.reading.notes import Notes, listed
 from deltapi.study.reading.values import is_whole, mostly
@@ -38,7 +39,8 @@ def take_time(
         raise stamps.unreadable(table.index[0], table[unread[0]])
     else:
         for name in filter(TIME_NAME.fullmatch, columns):
-            notes.add(f"Column {name!r} is read as data. To make it the time, pass time={name!r}.")
+            how = option("time", name)
+            notes.add(f"Column {name!r} is read as data. To make it the time, pass {how}.")
         return table, None
     if times.isna().any():
         raise stamps.unreadable(times.isna().idxmax(), *(table[name] for name in used))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from deltapi.study.options import option
 from deltapi.study.reading.notes import Notes, listed, where
 
 MISSING = {"", "na", "n/a", "n.a.", "nan", "null", "none", "missing", "-", "--", "---", "–", "—"}
@@ -57,8 +58,8 @@ def convert(column: pd.Series, marks: Marks, missing: list[Any], notes: Notes) -
     words = distinct[parts[1].isna()]
     labels = words[~words.str.fullmatch(LOOKALIKE)] if len(distinct) > 10 else words
     if 2 * len(labels) > len(distinct):
-        if len(twins := distinct[distinct.str.casefold().duplicated()]):
-            place = f"Column {name!r}: {twins.iloc[0]!r} on line {twins.index[0]}"
+        if len(alike := distinct[distinct.str.casefold().duplicated()]):
+            place = f"Column {name!r}: {alike.iloc[0]!r} on line {alike.index[0]}"
             notes.add(f"{place} differs from an earlier label only in letter case.", warn=True)
         if len(words) < len(distinct) or words.str.fullmatch(LOOKALIKE).all():
             notes.add(f"Column {name!r} is read as text, though it has numbers too.", warn=True)
@@ -72,7 +73,8 @@ def convert(column: pd.Series, marks: Marks, missing: list[Any], notes: Notes) -
         line, cell = min(unclear), distinct[min(unclear)]
         raise ValueError(
             f"Line {line}: {cell!r} in column {name!r} is not a number like the others. Correct "
-            f"it, or pass missing={cell!r} to leave it out, or text={name!r} if the column is text."
+            f"it, or pass {option('missing', cell)} to leave it out, or {option('text', name)} if "
+            "the column is text."
         )
     if unit:
         notes.add(f"Dropped {unit!r} from the numbers of column {name!r}.")
@@ -105,7 +107,7 @@ def _decimal_mark(numbers: pd.Series, marks: Marks, notes: Notes) -> str:
         cells = misfits[marks.given or min(NUMBER, key=lambda mark: len(misfits[mark]))]
         raise ValueError(
             f"Line {cells.index[0]}: {cells.iloc[0]!r} in column {numbers.name!r} has another "
-            "decimal mark than expected. Use one mark throughout, and check decimal=."
+            f"decimal mark than expected. Use one mark throughout, and check {option('decimal')}."
         )
     marked = numbers[numbers.str.contains("[.,]")]
     if len(possible) == 1 or marked.empty:
@@ -122,7 +124,7 @@ def _decimal_mark(numbers: pd.Series, marks: Marks, notes: Notes) -> str:
         return "."
     raise ValueError(
         f"Line {marked.index[0]}: {marked.iloc[0]!r} in column {numbers.name!r} may have a decimal "
-        'mark or a thousands mark. Pass decimal="." or decimal=",".'
+        f"mark or a thousands mark. Pass {option('decimal', '.')} or {option('decimal', ',')}."
     )
 
 
@@ -146,8 +148,9 @@ def without_codes(column: pd.Series, missing: list[Any] | None, notes: Notes) ->
             notes.add(f"{place}, read as missing.", warn=not named[found].any())
         elif verdict == "doubtful" and missing is None:
             raise ValueError(
-                f"{place}, which may be a code for a missing value. Pass missing={code:.8g} if "
-                "it is, or missing=[] if it is a measurement."
+                f"{place}, which may be a code for a missing value. Pass "
+                f"{option('missing', int(code) if code % 1 == 0 else float(code))} "
+                f"if it is, or {option('missing', [])} if it is a measurement."
             )
         elif verdict == "doubtful":
             notes.add(f"{place}, kept as a measurement though it looks like a code.", warn=True)
