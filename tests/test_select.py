@@ -217,6 +217,7 @@ def test_a_search_that_never_settles_still_ends(monkeypatch):
 
     def prune(self):
         rounds.append(list(self.chosen))
+        self.steps.append(search.Step("removed", self.chosen[0], 0.5))
         self._choose([len(rounds)])
         return {j: self._defend(j) for j in self.chosen}
 
@@ -224,3 +225,11 @@ def test_a_search_that_never_settles_still_ends(monkeypatch):
     X = np.random.default_rng(0).standard_normal((200, 20))
     assert "circle" in deltapi.select(X, X[:, 0] + X[:, 19]).reason
     assert len(rounds) == search.MOST_PRUNINGS
+
+
+def test_on_a_long_table_a_slight_effect_counts_in_the_mean_but_not_in_the_spread():
+    rng = np.random.default_rng(0)
+    X, noise = rng.standard_normal((20_000, 5)), rng.standard_normal(20_000)
+    y = 0.06 * X[:, 0] + noise * np.exp(0.05 * X[:, 1] + 0.2 * X[:, 2])
+    assert set(deltapi.select(X, y).selected) == {0, 2}
+    assert deltapi.independence_test(y, X[:, 1], given=X[:, [0, 2]]).p_value < 1e-4

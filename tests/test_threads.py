@@ -1,5 +1,6 @@
-"""BLAS is held to one thread and then let go, across threads and forks."""
+"""BLAS is held to one thread and then let go, across threads and forks. Long calls report."""
 
+import io
 import multiprocessing
 import os
 import sys
@@ -10,6 +11,8 @@ from contextlib import ExitStack
 import pytest
 from threadpoolctl import threadpool_limits
 
+import deltapi
+from deltapi import _progress
 from deltapi._kernels import threads
 
 pytestmark = [
@@ -92,3 +95,18 @@ def test_a_child_keeps_only_the_limits_of_the_thread_that_forked(own):
     assert passed
     assert still == {1}
     holds_and_lets_go()
+
+
+def test_a_long_call_shows_progress_on_a_terminal_alone(monkeypatch):
+    def shown(patience, terminal):
+        screen = io.StringIO()
+        screen.isatty = lambda: terminal
+        monkeypatch.setattr(sys, "stderr", screen)
+        monkeypatch.setattr(_progress, "PATIENCE", patience)
+        X, y = deltapi.systems.nlr()
+        deltapi.select(X, y), deltapi.delta_test(X, y)
+        return screen.getvalue()
+
+    text = shown(0, True)
+    assert "select: " in text and "delta_test: part 1 of" in text and text.endswith(" \r")
+    assert not shown(0, False) and not shown(1e9, True)

@@ -36,6 +36,11 @@ def table(n, candidates, seed=11):
     return X, np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + 0.5 * rng.standard_normal(n)
 
 
+def ten_inputs(n, candidates):
+    X, y = table(n, candidates)
+    return X, np.tanh(X[:, :10]).sum(axis=1) + 0.3 * y
+
+
 def machine(*packages):
     from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
 

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # What does each call cost?
 #
-# Every public function, estimator, command and notebook, on small and large input and on a real
-# record. All times are seconds of wall clock.
+# Every public function, estimator, command and notebook, on small and large input and on real
+# records. All times are seconds of wall clock.
 
 # %% tags=["parameters"]
 large = 100_000  # rows of the large tables
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from _timing import in_new_process, machine, seconds, table
+from _timing import in_new_process, machine, seconds, table, ten_inputs
 
 import deltapi
 from deltapi import compendium, experiments, systems
@@ -31,33 +31,43 @@ print(machine("pandas", "scikit-learn"))
 # %% [markdown]
 # ## Functions and estimators
 #
-# The synthetic tables have 15 candidates, of which three or ten matter. The real one is the Fulda's
-# flow with ten lags of five series. Calls that take a set of inputs get those that `select` chose.
-# The paper's kernel estimate costs N², so it gets at most 5,000 rows.
-
+# The synthetic tables have 15 candidates, of which three or ten matter. The real ones are of the
+# kinds that make work hard. Calls that take a set of inputs get those that `select` chose. The
+# paper's kernel estimate costs N², so it gets at most 3,000 rows.
 
 # %%
-def ten_inputs(n):
-    X, y = table(n, 15)
-    return X, np.tanh(X[:, :10]).sum(axis=1) + 0.3 * y
-
-
-fulda = deltapi.read_table(compendium.DATA / "observed" / "fulda.csv")
-tables = {
-    "500 rows, 3 inputs": table(500, 15),
-    "500 rows, 10 inputs": ten_inputs(500),
-    "Fulda": deltapi.embed(fulda, target="Q", lags=10),
-    f"{large:,} rows, 3 inputs": table(large, 15),
-    f"{large:,} rows, 10 inputs": ten_inputs(large),
+fulda, hymod, hourly = (
+    deltapi.read_table(compendium.DATA / "observed" / f"{name}.csv")
+    for name in ("fulda", "hymod", "schwingbach")
+)
+hourly = hourly[:large]
+rivers = {
+    "Fulda": fulda[["Prec", "Q"]].rename(columns={"Prec": "rain"}),
+    "hymod": hymod[["rain", "Q"]],
 }
+real = {  # a table, its target, its lags, and the column of its groups
+    "daily": (fulda, "Q", 10, None),
+    "hourly": (hourly.drop(columns="head"), "temperature", 12, None),
+    "gappy": (hourly[["rain", "temperature", "head"]], "head", 6, None),
+    "grouped": (pd.concat(rivers, names=["river"]).reset_index("river"), "Q", 12, "river"),
+    "mostly zero": (hourly.drop(columns="head"), "rain", 6, None),
+    "short and wide": (fulda.resample("MS").mean(), "Q", 36, None),
+}
+tables = {
+    name: deltapi.embed(series, target=target, lags=lags, groups=group)
+    for name, (series, target, lags, group) in real.items()
+}
+for n in 500, large:
+    tables |= {f"{n:,} rows, 3 inputs": table(n, 15), f"{n:,} rows, 10 inputs": ten_inputs(n, 15)}
 
 
 # %%
 def calls(X, y):
     X, y = pd.DataFrame(X), np.asarray(y)
     model = deltapi.PartialWeightRegressor().fit(X, y)
-    inputs, some, path = X[model.selection_.selected], slice(5000), folder / "table.csv"
-    X.round(4).add_prefix("x").to_csv(path)
+    inputs, some, path = X[model.selection_.selected], slice(3000), folder / "table.csv"
+    X.round(4).add_prefix("x").to_csv(path, index=False)
+    first, given = inputs.iloc[:, 0], inputs.iloc[:, 1:] if inputs.shape[1] > 1 else None
     return {
         "read_table": lambda: deltapi.read_table(path),
         "embed, 4 lags": lambda: deltapi.embed(X, target=X.columns[0], lags=4),
@@ -65,12 +75,8 @@ def calls(X, y):
         "select, linear": lambda: deltapi.select(X, y, method="linear"),
         "select, paper": lambda: deltapi.select(X[some], y[some], method="paper"),
         "mutual_information": lambda: deltapi.mutual_information(inputs, y),
-        "partial_information": lambda: deltapi.partial_information(
-            y, inputs.iloc[:, 0], given=inputs.iloc[:, 1:]
-        ),
-        "independence_test": lambda: deltapi.independence_test(
-            y, inputs.iloc[:, :2], given=inputs.iloc[:, 2:]
-        ),
+        "partial_information": lambda: deltapi.partial_information(y, first, given=given),
+        "independence_test": lambda: deltapi.independence_test(y, first, given=given),
         "partial_weights": lambda: deltapi.partial_weights(inputs, y, model.selection_.pic),
         "delta_test": lambda: deltapi.delta_test(inputs, y),
         "noise_floor": lambda: deltapi.noise_floor(inputs, y),
@@ -156,9 +162,12 @@ def command(*words):
 study = "study", "--target", "Q", "--lags", 10
 costs = {
     "deltapi --help": command("--help"),
-    "deltapi study, Fulda, 50 candidates": command(*study, compendium.DATA / "observed/fulda.csv"),
     f"deltapi study, {years} years, 60 candidates": command(*study, "river.csv"),
 }
+for name, (series, target, lags, group) in real.items():
+    series.to_csv(folder / "real.csv")
+    options = "--target", target, "--lags", lags, *["--group", group] * bool(group)
+    costs[f"deltapi study, {name}"] = command("study", "real.csv", *options)
 for notebook in layout.notebooks(*notebooks.split()):
     small = [word for pair in runs.small_parameters(notebook).items() for word in ("-p", *pair)]
     costs[f"deltapi reproduce {notebook}"] = command("reproduce", notebook, *small)

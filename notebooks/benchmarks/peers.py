@@ -10,25 +10,32 @@
 # %% tags=["parameters"]
 size = 1.0  # multiplies the rows of the long jobs
 seed = 11
+records = []  # more CSV files to time `select` on, each with a column Q
 
 # %%
 import runpy
+from functools import partial
+from pathlib import Path
 
 import ennemi
+import lightgbm
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from _timing import machine, seconds, table
 from scipy.spatial import cKDTree
 from sklearn.feature_selection import mutual_info_regression
+from tigramite import data_processing
 from tigramite.independence_tests.cmiknn import CMIknn
+from tigramite.independence_tests.parcorr import ParCorr
+from tigramite.pcmci import PCMCI
 
 import deltapi
 from deltapi import compendium, systems
 
 compendium.use_style()
 times = {}
-print(machine("scipy", "scikit-learn", "tigramite", "ennemi"))
+print(machine("scipy", "scikit-learn", "tigramite", "ennemi", "lightgbm"))
 
 
 def tar2(n, lags):
@@ -82,6 +89,40 @@ theirs = seconds(lambda: ennemi.estimate_mi(y, X[:, 2:], cond=X[:, :2]))
 times["select, long"] = len(y), "one ennemi pass", ours, theirs, 4
 
 # %% [markdown]
+# ## Selection on real records
+#
+# To rank inputs, a user might fit LightGBM once and read its importances, which prove nothing. The
+# target is at most three times that time. PCMCI with partial correlations does test, but only for
+# straight lines; here it is given just the links into the target. Each record offers 12 lags of
+# every column. The last table has 40 true inputs among 60.
+
+
+# %%
+def pcmci(series):
+    data = data_processing.DataFrame(series.asfreq("D").fillna(1e9).to_numpy(), missing_flag=1e9)
+    links = {j: {} for j in range(series.shape[1])}
+    lagged = {(j, -lag): "-?>" for j in links for lag in range(1, 13)}
+    links[series.columns.get_loc("Q")] = lagged
+    return PCMCI(data, ParCorr()).run_pcmci(link_assumptions=links, tau_min=1, tau_max=12)
+
+
+def beside_boosting(name, X, y):
+    ours = seconds(lambda: deltapi.select(X, y))
+    theirs = seconds(lambda: lightgbm.LGBMRegressor(verbose=-1).fit(np.asarray(X), y))
+    times[f"select, {name}"] = len(y), "one LightGBM fit", ours, theirs, 1 / 3
+    return ours
+
+
+observed = [compendium.DATA / "observed" / f"{name}.csv" for name in ("fulda", "hymod")]
+for file in [*observed, *np.atleast_1d(records)]:
+    series, name = deltapi.read_table(file), Path(file).stem
+    X, y = deltapi.embed(series, target="Q", lags=12)
+    ours = beside_boosting(name, X, y)
+    times[f"select, {name}, PCMCI"] = len(y), "PCMCI", ours, seconds(partial(pcmci, series)), 1
+X, noise = np.hsplit(np.random.default_rng(seed).standard_normal((2000, 61)), [60])
+ours = beside_boosting("40 of 60", X, X[:, :40].sum(axis=1) + noise[:, 0])
+
+# %% [markdown]
 # ## The noise floor
 #
 # The Gamma test needs one query for ten neighbours. `noise_floor` also gives an interval, a curve
@@ -124,12 +165,12 @@ result["verdict"] = np.where(result.ratio >= result.target, "met", "MISSED")
 compendium.save_table("ratios", result.round(3))
 
 # %%
-figure, ax = plt.subplots(figsize=(7.5, 5))
+figure, ax = plt.subplots(figsize=(7.5, 7.5))
 labels = [f"{job}\nbeside {peer}" for job, peer in result.peer.items()]
 bars = ax.barh(labels, result.ratio, height=0.6, label="measured")
-ax.bar_label(bars, [f"{ratio:.3g}×" for ratio in result.ratio], padding=6)
+ax.bar_label(bars, [f"{ratio:.3g}×" for ratio in result.ratio], padding=14)
 ax.plot(result.target, labels, "|", color="black", markersize=22, mew=2, label="target")
-ax.set(xscale="log", xlim=(0.5, 3 * result.ratio.max()), xlabel="times faster", ylabel="job")
+ax.set(xscale="log", xlim=(0.1, 3 * result.ratio.max()), xlabel="times faster", ylabel="job")
 ax.invert_yaxis()
 ax.legend(loc="lower right")
 compendium.save_figure("ratios", figure)

@@ -7,6 +7,7 @@
 # %% tags=["parameters"]
 n = 1_000_000  # the long table; the short one has a tenth of it
 pair_rows = 20_000  # for exact counting
+values = 200_000_000  # the most that a table may hold
 
 # %%
 import platform
@@ -16,7 +17,7 @@ import matplotlib.pyplot as plt
 import numba
 import numpy as np
 import pandas as pd
-from _timing import in_new_process, machine, seconds, table
+from _timing import in_new_process, machine, seconds, table, ten_inputs
 
 import deltapi
 from deltapi import compendium, systems
@@ -76,6 +77,16 @@ compendium.save_figure("rows", figure)
 plt.show()
 
 # %% [markdown]
+# ## The largest table
+#
+# `select` on as many values as are accepted, in 100 columns. The peak includes the data themselves.
+
+# %%
+code = RUN.format(n=values // 100, columns=100, prepare="", call="deltapi.select(X, y)")
+largest = pd.DataFrame([in_new_process(code)], [values], ["seconds", "peak (GB)"])
+compendium.save_table("largest", largest.rename_axis("values").round(1))
+
+# %% [markdown]
 # ## Candidates
 #
 # Ten times the candidates may cost twelve times the time. Only the search for pairs that act
@@ -93,7 +104,8 @@ compendium.save_table("candidates", width.round(3))
 # %% [markdown]
 # ## What the fast δ-test gives up
 #
-# It should stay within 0.01 of exact counting in λ̄, and within 2% in noise.
+# It should stay within 0.01 of exact counting in λ̄, and within 2% in noise. The table of ten inputs
+# has a tenth of the long table's rows.
 
 # %%
 X, y = table(pair_rows, 4, seed=12)
@@ -105,6 +117,7 @@ cases = {
     "skewed": (np.exp(X), np.exp(y)),
     "Hénon": deltapi.embed(systems.henon(pair_rows, seed=12), lags=4),
     "Ikeda": deltapi.embed(systems.ikeda(pair_rows, seed=12), target="x", lags=2),
+    "ten inputs": ten_inputs(n // 10, 10),
 }
 rows = {}
 for name, data in cases.items():

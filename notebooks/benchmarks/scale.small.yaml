@@ -1,2 +1,3 @@
 n: 30000
 pair_rows: 4000
+values: 500000

@@ -2,6 +2,7 @@
 
 from contextlib import redirect_stdout, suppress
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor, GradientBoostingRegressor, RandomForestRegressor
@@ -195,3 +196,15 @@ def regressors(lightgbm=True):
         boosting = GradientBoostingRegressor(random_state=0)
     forest = ExtraTreesRegressor(n_jobs=-1, random_state=0)
     return {"linear": LinearRegression(), "boosting": boosting, "extra trees": forest}
+
+
+def heat_map(percentages, size, **labels):
+    """A method in each column."""
+    figure, ax = plt.subplots(figsize=size)
+    ax.imshow(percentages, vmin=0, vmax=100, aspect="auto")
+    for (row, column), value in np.ndenumerate(percentages):
+        ax.text(column, row, f"{value:.0f}", ha="center", va="center", c="k" if value > 50 else "w")
+    ax.set_xticks(range(percentages.shape[1]), percentages.columns)
+    ax.set_yticks(range(len(percentages)), percentages.index)
+    ax.set(xlabel="method", **labels)
+    return figure

@@ -13,7 +13,7 @@
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
-seed = 6307
+seed = 7411
 draws = 100  # of each problem
 peer_draws = 10  # of each problem, beside the peers
 noise_draws = 50  # of each river and law
@@ -99,15 +99,8 @@ compendium.save_table(
     "peers", beside.rename(columns=lambda name: name.replace("\n", " ")), atol=2.5
 )
 
-figure, ax = plt.subplots(figsize=(8, 6))
-ax.imshow(beside, vmin=0, vmax=100, aspect="auto")
-for (row, column), value in np.ndenumerate(beside):
-    ax.text(column, row, f"{value:.0f}", ha="center", va="center", c="k" if value > 50 else "w")
-ax.set_xticks(range(beside.shape[1]), beside.columns)
-ax.set_yticks(range(len(beside)), beside.index)
-ax.set(
-    xlabel="method", ylabel="problem", title=f"% of {peer_draws} draws with exactly the true set"
-)
+title = f"% of {peer_draws} draws with exactly the true set"
+figure = _peers.heat_map(beside, (8, 6), ylabel="problem", title=title)
 compendium.save_figure("peers", figure, tolerance=0.03)
 plt.show()
 

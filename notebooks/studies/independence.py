@@ -8,7 +8,7 @@
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
-seed = 6307
+seed = 7411
 draws = 200  # of each null and each link
 years = 3  # of each draw with a link
 peers = True

@@ -12,7 +12,7 @@
 
 # %% tags=["parameters"]
 n = 500  # rows in each draw
-seed = 6307
+seed = 7411
 draws = 200  # of each standard system, and for the error rates
 wider_draws = 40  # of each wider and each new system
 peer_draws = 20  # of each standard system, beside the peers
@@ -169,13 +169,8 @@ beside = right(runs)
 beside.loc["mean"] = beside.mean()
 compendium.save_table("standard_peers", beside, atol=2.5)
 
-figure, ax = plt.subplots(figsize=(6.4, 5.2))
-ax.imshow(beside, vmin=0, vmax=100, aspect="auto")
-for (row, column), value in np.ndenumerate(beside):
-    ax.text(column, row, f"{value:.0f}", ha="center", va="center", c="k" if value > 50 else "w")
-ax.set_xticks(range(beside.shape[1]), beside.columns)
-ax.set_yticks(range(len(beside)), beside.index)
-ax.set(xlabel="method", ylabel="system", title=f"% of {peer_draws} draws with exactly the true set")
+title = f"% of {peer_draws} draws with exactly the true set"
+figure = _peers.heat_map(beside, (6.4, 5.2), ylabel="system", title=title)
 compendium.save_figure("standard_peers", figure, tolerance=0.03)
 plt.show()
 

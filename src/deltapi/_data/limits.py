@@ -7,7 +7,7 @@ MIN_ROWS = 10
 MAX_ROWS = 20_000_000
 MAX_CANDIDATES = 2_000
 MAX_CLASSES = 100
-MAX_VALUES = 500_000_000
+MAX_VALUES = 200_000_000
 
 
 def check_size(rows: int, candidates: int) -> None:

@@ -10,6 +10,8 @@ from deltapi._kernels.threads import kernel
 
 _DELTA_SHIFT, _EPSILON_SHIFT = 52 - 2, 52 - 3  # four and eight bins to an octave
 _SMALLEST = int(np.float64(2.0**-16).view(np.int64))
+LEAF = 256  # rows of a tree's leaf, at most
+_CELLS = 25  # to a standard deviation, in the one-byte copy of the points
 _RUN = 512  # rows at a time, so the scratch arrays stay in the first-level cache
 
 
@@ -68,31 +70,40 @@ def count_close(
     time: np.ndarray,
     block: np.ndarray,
     queries: tuple[int, int, int],
-    limits: tuple[float, int],
+    limits: tuple[float, int, int],
     counts: np.ndarray,
 ) -> int:
-    """Count the pairs within a radius and beyond a time window (`limits`), by the tree.
+    """Count the pairs within a radius and beyond a time window, by the tree.
 
-    Each point in `queries` (start, stop, step) meets the points after it. counts[b, δ, ε] takes
-    the pairs with a row in block b, and counts[-1] those with both rows in one block. The other
-    arrays are in leaf order. Returns the number of pairs that had to be measured.
+    `limits` are those two, and how many of the points after it each query meets. `queries` are a
+    start, a stop and a step. counts[b, δ, ε] takes the pairs with a row in block b, and
+    counts[-1] those with both rows in one block. The other arrays are in leaf order. Returns the
+    number of pairs that had to be looked at.
+
+    A byte for each coordinate, which wraps round, rules out most pairs 32 to an instruction.
     """
     points, _, starts, low, high = tree
-    radius, window = limits
-    first_leaf, room, measured = len(starts) - 2, starts[1] + 1, 0
-    reach, close, stack = np.empty(room), np.empty(room, np.uint64), np.empty((64, 3), np.int64)
+    radius, window, span = limits
+    first_leaf, measured, stack = len(starts) - 2, 0, np.empty((64, 3), np.int64)
+    cells, rows = np.zeros((len(points), len(y) + LEAF), np.uint8), np.empty(points.shape[::-1])
+    for axis in range(len(points)):
+        for i in range(len(y)):
+            cells[axis, i] = np.int64(np.floor(points[axis, i] * _CELLS)) & 255
+            rows[i, axis] = points[axis, i]
+    cut = [np.argmax(high[node] - low[node]) for node in range(max(first_leaf, 1))]
+    spare = min(int(radius * _CELLS) + 1, 128)  # cells on either side
+    widest = np.uint8(min(2 * spare, 255))
+    gaps, close = np.empty(LEAF, np.uint8), np.empty(LEAF, np.uint64)
+    words = gaps.view(np.uint64)
     for i in range(queries[0], queries[1], queries[2]):
         stack[0, 0], stack[0, 1], stack[0, 2], depth = 0, 0, len(starts) - 1, 1
         while depth:
             depth -= 1
             node, first, last = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-            start, stop, gap = max(starts[first], i + 1), starts[last], 0.0
-            if start >= stop:
-                continue
-            for axis in range(len(points)):
-                at = points[axis, i]
-                gap = max(gap, low[node, axis] - at, at - high[node, axis])
-            if gap > radius:
+            start, stop = max(starts[first], i + 1), min(starts[last], i + 1 + span)
+            axis = int(cut[max(node - 1, 0) // 2])  # Only the parent's cut can have moved the box.
+            at = rows[i, axis]
+            if start >= stop or max(low[node, axis] - at, at - high[node, axis]) > radius:
                 continue
             if node < first_leaf:
                 middle = (first + last) // 2
@@ -102,22 +113,33 @@ def count_close(
                 depth += 1
                 continue
             measured += stop - start
-            for j in range(stop - start):
-                reach[j] = 0.0
-            for axis in range(len(points)):
-                at = points[axis, i]
-                for j in range(stop - start):
-                    reach[j] = max(reach[j], abs(points[axis, np.uint64(start + j)] - at))
-            kept = np.uint64(0)
-            for j in range(stop - start):
-                close[kept] = j
-                kept += np.uint64(reach[j] <= radius)
-            for m in range(kept):
-                other = np.uint64(start) + close[m]
-                if abs(time[other] - time[i]) > window:
-                    row = _bin(reach[close[m]], _DELTA_SHIFT)
-                    column = _bin(abs(y[other] - y[i]), _EPSILON_SHIFT)
-                    partner = block[other] if block[other] != block[i] else len(counts) - 1
-                    counts[block[i], row, column] += 1
-                    counts[np.uint64(partner), row, column] += 1
+            for run in range(start, stop, LEAF):
+                for j in range(LEAF):
+                    gaps[j] = 0
+                for axis in range(len(points)):
+                    least = np.uint8(cells[axis, i] - spare)
+                    for j in range(LEAF):
+                        gaps[j] = max(gaps[j], np.uint8(cells[axis, np.uint64(run + j)] - least))
+                found = np.uint8(0)
+                for j in range(LEAF):
+                    gaps[j] = gaps[j] <= widest
+                    found = np.uint8(found | gaps[j])
+                if not found:
+                    continue
+                kept = np.uint64(0)
+                for word in range((min(LEAF, stop - run) + 7) // 8):
+                    if words[word]:
+                        for j in range(8 * word, 8 * word + 8):
+                            close[kept] = run + j
+                            kept += np.uint64(gaps[j] & (run + j < stop))
+                for m in range(kept):
+                    other, reach = close[m], 0.0
+                    for axis in range(len(points)):
+                        reach = max(reach, abs(rows[other, axis] - rows[i, axis]))
+                    if reach <= radius and abs(time[other] - time[i]) > window:
+                        row = _bin(reach, _DELTA_SHIFT)
+                        column = _bin(abs(y[other] - y[i]), _EPSILON_SHIFT)
+                        partner = block[other] if block[other] != block[i] else len(counts) - 1
+                        counts[block[i], row, column] += 1
+                        counts[np.uint64(partner), row, column] += 1
     return measured

@@ -6,16 +6,6 @@ from deltapi._kernels.threads import kernel
 
 
 @kernel
-def cosines(first: np.ndarray, out: np.ndarray) -> None:
-    """Fill out[k] with cos((k + 1) θ), given `first` = cos θ."""
-    for i in range(len(first)):
-        out[0, i], out[1, i] = first[i], 2 * first[i] ** 2 - 1
-    for k in range(2, len(out)):
-        for i in range(len(first)):
-            out[k, i] = (first[i] + first[i]) * out[k - 1, i] - out[k - 2, i]
-
-
-@kernel
 def products(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
     """Fill out[j] with the product of the two factors in pairs[j]."""
     for j in range(len(pairs)):
@@ -25,10 +15,12 @@ def products(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
-def centre(terms: np.ndarray, cell: np.ndarray, sizes: np.ndarray) -> None:
-    """Subtract from each term its mean over the rows of the same cell."""
-    for term in terms:
-        means = np.zeros(len(sizes), terms.dtype)
+def centre(terms: np.ndarray, cell: np.ndarray, sizes: np.ndarray, means: np.ndarray) -> None:
+    """Subtract from each term its mean over the rows of the same cell. `means` is scratch."""
+    for j in range(len(terms)):
+        term = terms[j]
+        for c in range(len(sizes)):
+            means[c] = 0
         for i in range(len(cell)):
             means[cell[i]] += term[i]
         for c in range(len(sizes)):

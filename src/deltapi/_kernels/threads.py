@@ -18,6 +18,8 @@ from typing import Any, TypeVar
 import numba
 from threadpoolctl import ThreadpoolController
 
+from deltapi._progress import report
+
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
@@ -28,6 +30,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function`. Keep its callees in its own file, or the cache goes stale."""
     options: dict[str, Any] = {
         "nogil": True,
+        "no_cfunc_wrapper": True,  # unused, and slow to compile
         "error_model": "numpy",
         "fastmath": {"contract", "reassoc", "nsz", "nnan"},
     }
@@ -56,9 +59,12 @@ def _pool(threads: int, process: int) -> ThreadPoolExecutor:
 def in_parallel(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """`map` on the pool, in order. Nested calls run serially."""
     items = list(items)
-    if _threads.get() == 1 or len(items) < 2:
-        return map(work, items)
-    return _pool(_threads.get(), os.getpid()).map(work, items)
+    serial = _threads.get() == 1 or len(items) < 2
+    outcomes = map(work, items) if serial else _pool(_threads.get(), os.getpid()).map(work, items)
+    for done, outcome in enumerate(outcomes, 1):
+        if len(items) > 1:
+            report(f"part {done:,} of {len(items):,}")
+        yield outcome
 
 
 def pieces(count: int, size: int) -> list[slice]:

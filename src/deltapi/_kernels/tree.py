@@ -154,7 +154,7 @@ def _search(
     keys, tags = np.empty(2 * k + room), np.empty(2 * k + room, np.int64)
     distance, stack, gaps = np.empty(room), np.empty(64, np.int64), np.empty(64)
     for q in range(len(queries)):
-        count, bound, depth, now = 0, np.inf, 1, query_time[q]
+        count, bound, depth, now = np.int64(0), np.inf, 1, query_time[q]
         stack[0], gaps[0] = 0, 0.0
         allowed = most_leaves
         while depth and allowed:
@@ -166,8 +166,9 @@ def _search(
                 left = right = 0.0
                 for axis in range(len(points)):
                     at, a, b = queries[q, axis], 2 * node + 1, 2 * node + 2
-                    left += max(low[a, axis] - at, at - high[a, axis], 0.0) ** 2
-                    right += max(low[b, axis] - at, at - high[b, axis], 0.0) ** 2
+                    to_a = max(max(low[a, axis] - at, at - high[a, axis]), 0.0)
+                    to_b = max(max(low[b, axis] - at, at - high[b, axis]), 0.0)
+                    left, right = left + to_a * to_a, right + to_b * to_b
                 # The nearer child goes on top. Ties go by the time, so tied rows all get used.
                 swap = left < right if left != right else (now >> (depth % 16)) & 1 == 1
                 stack[depth], stack[depth + 1] = 2 * node + 1 + swap, 2 * node + 2 - swap

@@ -8,7 +8,6 @@ from scipy.special import ndtr, ndtri
 
 from deltapi._data.own_past import own_past
 from deltapi._data.table import Table
-from deltapi._kernels import regression
 from deltapi._methods.autocorrelation import runs
 from deltapi._methods.season import HARMONICS, Cycle
 from deltapi._methods.sorting import in_order, monotone
@@ -58,12 +57,21 @@ class Basis:
         """(curve, row): the normal score, its square, then cosines cos kπu of the rank u."""
         position = self.position(column)
         curves = np.empty((CURVES, self.n), np.float32)
-        regression.cosines(np.cos(np.float32(np.pi) * position), curves[2:])
+        cosines(position, curves[2:])
         # The first two cosines resemble the score and its square, so they wait for a later block.
         curves[2:7] = curves[[4, 5, 6, 2, 3]]
         curves[0] = self._scores[np.rint(position * (2 * self.n)).astype(np.int32)]
         curves[1] = curves[0] ** 2 - 1
         return curves
+
+
+def cosines(position: np.ndarray, out: np.ndarray) -> None:
+    """Fill out[k] with cos((k + 1) π position), by Chebyshev's recurrence."""
+    out[0] = np.cos(np.float32(np.pi) * position)
+    twice = 2 * out[0]
+    for k in range(1, len(out)):
+        np.multiply(twice, out[k - 1], out=out[k])
+        out[k] -= out[k - 2] if k > 1 else 1
 
 
 def bent(residual: np.ndarray) -> np.ndarray:

@@ -13,10 +13,10 @@ import numpy as np
 from scipy.special import betainc, betaln
 
 from deltapi._kernels import regression, tree
-from deltapi._kernels.threads import pieces
+from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.autocorrelation import Filter, correlogram, inflation
 from deltapi._methods.basis import bent
-from deltapi._methods.sieve import Fit, cholesky
+from deltapi._methods.sieve import Fit, cholesky, gram_of
 
 CELL_ROWS = 32  # at most; at least half of it
 SIGNAL = 2.0  # the most by which a true effect may be taken to inflate the sandwich
@@ -78,12 +78,16 @@ class Residual:
     def __init__(self, fit: Fit, cells: Cells, white: Filter | None, bend: bool = True) -> None:
         self.cells, self.filter = cells, white
         terms, target = (white(fit.terms), white(fit.target)) if white else (fit.terms, fit.target)
-        inverse, self.plain = np.linalg.inv(cholesky(terms @ terms.T)), target
+        gram = gram_of(terms) if white or fit.gram is None else fit.gram
+        inverse, self.plain = np.linalg.inv(cholesky(gram)), target
         for _ in range(2):  # The second pass removes what rounding left.
             self.plain = self.plain - inverse @ (terms @ self.plain) @ inverse @ terms
         self.basis = np.empty(terms.shape, np.float32)
-        for part in pieces(len(target), 2**15):
+
+        def fill(part: slice) -> None:
             self.basis[:, part] = inverse @ terms[:, part]
+
+        list(in_parallel(fill, pieces(len(target), 2**11)))
         self.dof = len(target) - len(terms) - len(cells.sizes) + 1
         size = abs(self.plain).mean()
         self.bent = bent(self.plain) if bend else self.plain
@@ -94,7 +98,8 @@ class Residual:
         flat = terms.reshape(-1, terms.shape[-1])
         fit = (flat @ self.basis.T) @ self.basis
         flat = np.subtract(flat, fit, out=fit)
-        regression.centre(flat, self.cells.cell, self.cells.sizes)
+        sizes = self.cells.sizes
+        regression.centre(flat, self.cells.cell, sizes, np.empty(len(sizes), flat.dtype))
         return flat.reshape(terms.shape)
 
     def regress(self, terms: np.ndarray) -> Slopes:
@@ -106,17 +111,20 @@ class Residual:
         regression.nested(gram, cross, 1e-9 * self.dof, slopes.inverse, slopes.steps)
         return slopes
 
-    def log_p(self, fitted: np.ndarray, terms: int, lag: Lag) -> float:
-        """Of the residual's fit by so many terms."""
+    def log_p(self, fitted: np.ndarray, terms: int, lag: Lag, enough: float = 0.0) -> float:
+        """Of the residual's fit by so many terms. Above `enough`, it is only a lower bound."""
         size = float(fitted @ fitted)
         if not size:
             return 0.0
         # What the fit missed in both can correlate by this much, and proves nothing.
         spurious = self._misfit and np.sqrt(self._misfit * self.cells.misfit(fitted))
         share = max(fitted @ self.values / np.sqrt(size) - spurious, 0) ** 2
+        widening = sandwich(fitted, self.values)
+        if enough and (bound := log_p_value(share, terms, (self.dof - terms) / widening)) > enough:
+            return float(bound)
         noise = self._correlogram if lag is None else self._left_by(fitted, lag)
         rows = self.dof / inflation(noise, correlogram(fitted))
-        return float(log_p_value(share, terms, (rows - terms) / sandwich(fitted, self.values)))
+        return float(log_p_value(share, terms, (rows - terms) / widening))
 
     def _left_by(self, fitted: np.ndarray, lag: int) -> np.ndarray:
         """The correlogram of what the candidate leaves, which alone counts against it."""
@@ -173,7 +181,8 @@ class Response:
                     if settled or bound[i] >= min(least, log_alpha):
                         break
                     fitted = slopes.fitted(block, sizes[i])
-                    log_p = residual.log_p(fitted, counts[block, i], lags[block]) + penalty
+                    asked = fitted, counts[block, i], lags[block], log_alpha - penalty
+                    log_p = residual.log_p(*asked) + penalty
                     if log_p < log_alpha:
                         if not least or bound[i] < strength:
                             pic, strength = np.sqrt(shares[block, i]), bound[i]

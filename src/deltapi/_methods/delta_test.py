@@ -7,11 +7,13 @@ from deltapi._kernels.threads import serial_blas
 from deltapi._methods.sorting import unsorted
 from deltapi._methods.theiler import theiler
 from deltapi._papers.delta import DeltaTest, measure
+from deltapi._progress import watched
 
 MAX_INPUTS = 100
 MAX_EXACT_ROWS = 1_000_000
 
 
+@watched("delta_test")
 @serial_blas()
 def delta_test(
     X: Data, y: Data, *, exclude: int | None = None, exact: bool = False, limit: str = "bound"

@@ -23,6 +23,7 @@ from deltapi._methods.season import Cycle, Season, cycles
 from deltapi._methods.selection import as_labels, select_from
 from deltapi._methods.sorting import unsorted
 from deltapi._methods.stand_ins import stand_ins
+from deltapi._progress import watched
 
 
 class _Selecting(BaseEstimator):
@@ -102,6 +103,7 @@ class PartialInformationSelector(SelectorMixin, _Selecting):
     ['x1', 'x2', 'x3']
     """
 
+    @watched("fit")
     def fit(self, X: Data, y: Data) -> Self:
         """Select on these rows. y may hold class labels."""
         self._select(X, y, classes=True)
@@ -180,6 +182,7 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         self.degree = degree
         self.weights = weights
 
+    @watched("fit")
     @serial_blas()
     def fit(self, X: Data, y: Data) -> Self:
         """Select and learn from these rows, which are paired by position."""
@@ -252,6 +255,7 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         check_count("size", size, 1)
         return self._forecast(X, Forecaster.sample, size, seed)
 
+    @watched("forecast")
     def _forecast(self, X: Data, method: Callable[..., np.ndarray], *options: Any) -> np.ndarray:
         check_is_fitted(self)
         frame, forecaster = self._checked(X, reset=False), self.forecaster_

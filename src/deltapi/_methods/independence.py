@@ -127,7 +127,7 @@ class _OneResponse:
             blocks, own = terms(columns[part], sizes[-1]), list(map(lags.get, columns[part]))
             return response.test(blocks, sizes, np.log(alpha) - penalty, own)
 
-        batches = pieces(len(columns), 1 + 2**20 // (sizes[-1] * self.basis.n))
+        batches = pieces(len(columns), 1 + 2**20 // (max(sizes[-1], 6) * self.basis.n))
         found = [each for batch in in_parallel(test, batches) for each in batch]
         return [
             Finding((j,), kind, float(pic), log_p + penalty, strength + penalty)
@@ -214,7 +214,7 @@ def cycles_that_matter(basis: Basis, fits: list[Fit], alpha: float) -> list[Cycl
 
     def shows(number: int, fit: Fit) -> bool:
         others = (fit.owners != cycle_owner(number)).all(axis=1)
-        without = replace(fit, terms=fit.terms[others])
+        without = replace(fit, terms=fit.terms[others], gram=None)
         residual = Residual(without, Cells(np.empty((0, basis.n))), fit.filter)
         slopes, sizes = residual.regress(basis.waves[number][None]), (2, 2 * SURE_HARMONICS, 99)
         log_p = min(

@@ -19,6 +19,7 @@ from deltapi._methods.independence import Tests, best, testable
 from deltapi._methods.season import Season, cycles
 from deltapi._methods.sieve import Sieve, regressions
 from deltapi._methods.sorting import unsorted
+from deltapi._progress import watched
 from deltapi._results import Result, chance
 
 
@@ -76,6 +77,7 @@ class IndependenceTest(Result):
         return _plots.gain(self, ax)
 
 
+@watched("independence_test")
 @serial_blas()
 def independence_test(
     y: Data, candidates: Data, *, given: Data | None = None, season: Season = "auto"

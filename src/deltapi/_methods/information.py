@@ -12,10 +12,12 @@ from deltapi._kernels.threads import serial_blas
 from deltapi._methods.copula import Ranked
 from deltapi._methods.sorting import unsorted
 from deltapi._papers.information import Information
+from deltapi._progress import watched
 
 MAX_COLUMNS = 100
 
 
+@watched("mutual_information")
 @serial_blas()
 def mutual_information(
     *variables: Data, method: str = "neighbours", exclude: int | None = None
@@ -63,6 +65,7 @@ def mutual_information(
     return sum(ranked.information(sum(sides[:j], []), sides[j], []) for j in range(1, len(sides)))
 
 
+@watched("partial_information")
 @serial_blas()
 def partial_information(
     y: Data,

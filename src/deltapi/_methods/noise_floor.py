@@ -24,6 +24,7 @@ from deltapi._methods.sieve import SAMPLE, Sieve, regressions, stretches
 from deltapi._methods.sorting import unsorted
 from deltapi._methods.theiler import theiler
 from deltapi._papers.linear import LinearFit
+from deltapi._progress import watched
 from deltapi._results import Result
 
 MAX_INPUTS = 100
@@ -128,6 +129,7 @@ class NoiseFloor(Result):
         return _plots.noise_curve(self, ax)
 
 
+@watched("noise_floor")
 @serial_blas()
 def noise_floor(
     X: Data, y: Data, *, exclude: int | None = None, season: Season = "auto"
@@ -182,7 +184,8 @@ def noise_floor(
     # Neighbours come from the same category wherever it has enough rows.
     apart = np.c_[[1 if scale.levels is None else 10 * scale.spread for scale in points.scales]]
     contrasts = Contrasts(points.x * apart, linear.residual, table.time, theiler(points, exclude))
-    trial, sample = contrasts.sample(_TRIAL_ROWS), contrasts.sample(max(SAMPLE, table.n // 8))
+    trial = contrasts.sample(_TRIAL_ROWS)
+    sample = contrasts.sample(int(np.clip(table.n // 8, SAMPLE, 4 * SAMPLE)))
     degree = contrasts.best_degree(trial)
     squares, overlap = contrasts.squares(sample.rows, degree)
     variance = max(sample.share @ squares, 1e-300)

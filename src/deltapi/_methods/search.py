@@ -1,5 +1,6 @@
 """The default search: add what passes the test, then make each input defend its place."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +14,13 @@ from deltapi._methods.independence import Finding, Tests, cycles_that_matter
 from deltapi._methods.season import Season, cycles
 from deltapi._methods.sieve import SAMPLE, regressions, stretches
 from deltapi._papers.steps import Search, Step, exhausted
+from deltapi._progress import report
 
 ALIKE = 0.3  # columns that correlate more may stand in for each other
 CLOSE = 0.7  # a PIC that is this share of the best one is a contender
 RIVALS = 6
-MOST_PRUNINGS = 4  # among very redundant columns, adding and removing need never settle
+MOST_PRUNINGS = 3  # among very redundant columns, adding and removing need never settle
+SLIGHT, STRONG = 0.1, 0.4  # PICs. A slight input explains under 1% of what is left
 _WHY = {"spread": "changes the spread", "pair": "acts together with the other input of this pair"}
 
 Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the best in its place
@@ -27,13 +30,11 @@ def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: 
     offered, pilot = cycles(table, season), None
     if table.n > 2 * SAMPLE:  # Part of a long table finds most inputs, and all of it the rest.
         pilot = Stepwise(Basis(table.rows(stretches(table.n)), offered), forced, cap, alpha)
-        pilot.run()
+        pilot.settle()
     return Stepwise(Basis(table, offered), forced, cap, alpha, pilot).run()
 
 
 class Stepwise:
-    defences: dict[int, Defence]  # that hold for the inputs now chosen
-
     def __init__(
         self,
         basis: Basis,
@@ -46,11 +47,15 @@ class Stepwise:
         self.pool = basis.table.usable
         self.steps: list[Step] = pilot.steps if pilot else []
         list(in_parallel(basis.position, self.pool))
+        self.dropped: set[int] = set()
+        known = pilot.defences if pilot else {}  # Those in `defences` hold for the inputs chosen.
+        self.defences: dict[int, Defence] = {
+            j: d for j, d in known.items() if d[0].log_p < BEYOND_DOUBT
+        }
         self._choose(pilot.chosen if pilot else [])
-        if pilot:
-            self.defences = {j: d for j, d in pilot.defences.items() if d[0].log_p < BEYOND_DOUBT}
 
-    def run(self) -> Search:
+    def settle(self) -> Step:
+        """Add, remove and swap inputs until none moves. Returns why it stopped."""
         for column in self.forced[len(self.chosen) :]:
             self._add([self._tests([]).of(column)], "forced")
         seen: set[frozenset[int]] = set()
@@ -58,14 +63,25 @@ class Stepwise:
         while True:
             while (stop := self._forward()) is None:
                 pass
-            state, defences = frozenset(self.chosen), self._backward()
-            prunings += (pruned := state != set(self.chosen))
-            if state in seen or prunings == MOST_PRUNINGS:
-                stop = Step("stopped", why="further changes lead in a circle of equally good sets")
-                break
-            if not pruned and not self._swap(defences):
-                break
-            seen.add(state)
+            before, full = len(self.steps), len(self.chosen) >= self.cap
+            self.defences = self._backward()
+            reopened = any(full or step.pic >= SLIGHT for step in self.steps[before:])
+            prunings += reopened
+            swaps = [
+                j
+                for j, (_, best) in self.defences.items()
+                if j not in (*self.forced, *best.columns)
+            ]
+            if not (swaps or reopened):
+                return stop
+            if frozenset(self.chosen) in seen or prunings == MOST_PRUNINGS:
+                return Step("stopped", why="further changes lead in a circle of equally good sets")
+            seen.add(frozenset(self.chosen))
+            if swaps:
+                self._swap(swaps[0])
+
+    def run(self) -> Search:
+        stop, defences = self.settle(), self.defences
         fits = [regression.fit() for regression in self.fitted]
         added = gains(fits, self.basis.table, self.chosen)
         return Search(
@@ -76,10 +92,19 @@ class Stepwise:
             steps=[*self.steps, stop],
         )
 
-    def _choose(self, chosen: list[int]) -> None:
-        self.chosen = chosen
-        self.defences = {}
-        self.fitted = regressions(self.basis, chosen)
+    def _choose(self, chosen: list[int], changes: Sequence[Finding] = ()) -> None:
+        """Slight changes shake no defence, but for a doubtful one against a like newcomer."""
+        new = [j for finding in changes for j in finding.columns if j in chosen]
+        entered = {f.columns[0]: (f, f) for f in changes if len(f.columns) == 1}
+
+        def holds(column: int, own: Finding) -> bool:
+            rivals = any(self._likeness[column, j] > ALIKE for j in new if j != column)
+            return own.log_p < BEYOND_DOUBT or (own.p_value <= self.alpha and not rivals)
+
+        known = self.defences | entered if all(f.pic < SLIGHT for f in changes) else {}
+        self.defences = {j: known[j] for j in chosen if j in known and holds(j, known[j][0])}
+        report(f"{len(chosen)} inputs after {len(self.steps)} steps", lasting=True)
+        self.chosen, self.fitted = chosen, regressions(self.basis, chosen)
 
     def _tests(self, without: list[int]) -> Tests:
         among = len(self.pool) - len(self.chosen) + len(without)
@@ -98,10 +123,12 @@ class Stepwise:
         for findings in tests.stages(rest, self.alpha):
             tried += findings
             if passed := self._passing(findings):
-                leaders = [each for each in passed if each.pic >= CLOSE * passed[0].pic]
+                # A strong input changes what is left, and so what the others have to show.
+                least = CLOSE * passed[0].pic * (passed[0].pic > STRONG)
+                leaders = [each for each in passed if each.pic >= least]
                 self._add(self._unlike(leaders)[:room], others=findings)
                 return None
-        if min(len(rest), room) > 1 and (pair := tests.pair(rest)).p_value <= self.alpha:
+        if min(len(rest), room) > 1 and self._passes(pair := tests.pair(rest)):
             self._add([pair], others=tried)
             return None
         nearest = tests.of(min(tried, key=_strength).columns[0])
@@ -116,13 +143,19 @@ class Stepwise:
             found = dict(zip(self.chosen, in_parallel(self._defend, self.chosen), strict=True))
             self.defences = found
             free = [found[j][0] for j in reversed(self.chosen) if j not in self.forced]
-            failed = sorted((f for f in free if f.p_value > self.alpha), key=lambda f: -f.log_p)
+            failed = sorted((f for f in free if not self._passes(f)), key=lambda f: -f.log_p)
             if not failed:
                 return found
-            gone = {finding.columns[0]: finding for finding in self._unlike(failed)}
-            for finding in gone.values():
-                self.steps += _steps("removed", finding, [], "the others make it needless")
-            self._choose([j for j in self.chosen if j not in gone])
+            gone: dict[int, Finding] = {}
+            for finding in failed:
+                (column,) = finding.columns
+                if (self._likeness[column, list(gone)] > ALIKE).any():  # It may now be needed.
+                    finding = self._tests([*gone, column]).of(column)
+                if finding.p_value > self.alpha:
+                    gone[column] = finding
+                    self.steps += _steps("removed", finding, [], "the others make it needless")
+            self.dropped |= set(gone)
+            self._choose([j for j in self.chosen if j not in gone], list(gone.values()))
 
     def _defend(self, column: int) -> Defence:
         if column in self.defences:
@@ -140,15 +173,13 @@ class Stepwise:
         alone = tests.of(column)
         return alone, alone
 
-    def _swap(self, defences: dict[int, Defence]) -> bool:
-        """Replace an input by a candidate that explains more in its place."""
-        for column, (own, best) in defences.items():
-            if column not in (*self.forced, *best.columns):
-                self.chosen = [j for j in self.chosen if j != column]
-                why = f"does better than {self.basis.table.labels[column]}"
-                self._add([best], "swapped in", [own], why)
-                return True
-        return False
+    def _swap(self, column: int) -> None:
+        """Replace an input by the candidate that explains more in its place."""
+        own, best = self.defences[column]
+        self.chosen = [j for j in self.chosen if j != column]
+        self.dropped.add(column)
+        why = f"does better than {self.basis.table.labels[column]}"
+        self._add([best], "swapped in", [own], why)
 
     def _add(
         self,
@@ -162,10 +193,20 @@ class Stepwise:
         for finding in findings:
             reason = _WHY.get(finding.kind, "") if decision == "added" else why
             self.steps += _steps(decision, finding, rest, reason)
-        self._choose([*self.chosen, *(j for finding in findings for j in finding.columns)])
+        self._choose(
+            [*self.chosen, *(j for finding in findings for j in finding.columns)], findings
+        )
 
     def _passing(self, findings: list[Finding]) -> list[Finding]:
-        return sorted((f for f in findings if f.p_value <= self.alpha), key=_strength)
+        return sorted(filter(self._passes, findings), key=_strength)
+
+    def _passes(self, finding: Finding) -> bool:
+        """On a long record nearly everything sways the spread a little, to no use. And an input
+        that was dropped comes back only if it is beyond doubt, or the search would go round."""
+        new = set(finding.columns) - set(self.chosen)
+        useless = new and finding.kind == "spread" and finding.pic < SLIGHT
+        again = new & self.dropped and finding.log_p > BEYOND_DOUBT
+        return finding.p_value <= self.alpha and not (useless or again)
 
     def _unlike(self, findings: list[Finding]) -> list[Finding]:
         """The first, and all that are unlike those before them: they can move in one step."""

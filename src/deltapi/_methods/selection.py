@@ -21,6 +21,7 @@ from deltapi._methods.sorting import unsorted
 from deltapi._papers import stepwise
 from deltapi._papers.steps import Search
 from deltapi._papers.weights import weigh
+from deltapi._progress import watched
 from deltapi._results import Result
 
 _NEARLY_ALL = 0.95
@@ -112,6 +113,7 @@ class Selection(Result):
         return _plots.selection_steps(self, ax)
 
 
+@watched("select")
 def select(
     X: Data,
     y: Data,

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy.linalg import cho_solve
 
 from deltapi._kernels import regression
+from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.autocorrelation import WHITE, Filter, prewhitening, runs
 from deltapi._methods.basis import Basis
 from deltapi._methods.season import SURE_HARMONICS
@@ -33,6 +34,7 @@ class Fit:
     owners: np.ndarray  # (term, 2): the inputs or cycles that each term is a function of
     target: np.ndarray
     filter: Filter | None  # that makes the residual white
+    gram: np.ndarray | None = None  # of the terms, where it is known already
 
 
 class Sieve:
@@ -60,7 +62,7 @@ class Sieve:
 
     @cached_property
     def gram(self) -> np.ndarray:
-        return self.terms @ self.terms.T
+        return gram_of(self.terms)
 
     def on_all_rows(self, chosen: np.ndarray) -> np.ndarray:
         """These terms. A long table has no room to keep every factor, so they are made again."""
@@ -80,8 +82,13 @@ class Sieve:
         return None if self.own_past - set(without) else prewhitening(residual, run)
 
     def core_residuals(self, targets: np.ndarray) -> np.ndarray:
+        core, inner = self._core
+        return targets - solve(inner, core @ targets.T).T @ core
+
+    @cached_property
+    def _core(self) -> tuple[np.ndarray, np.ndarray]:
         core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
-        return targets - solve(core @ core.T, core @ targets.T).T @ core
+        return core, gram_of(core)
 
     def _factors(self, owner: int) -> np.ndarray:
         basis = self.basis
@@ -128,12 +135,12 @@ class Regression:
             white = sieve.filter(residual, sieve.run)
             if (white(residual) if white else residual).var() >= (1 - WHITE) * left:
                 break
-            self.terms = white(sieve.terms) if white else sieve.terms
+            terms, self.filtered = white(sieve.terms) if white else sieve.terms, bool(white)
             self.targets = white(sample) if white else sample
-            self.gram = self.terms @ self.terms.T if white else sieve.gram
-            self.cross = self.targets @ self.terms.T
-            scale, _, slopes = self._likeliest(np.ones(len(self.gram), bool))
-            residual = sample[scale] - slopes @ sieve.terms
+            self.gram = gram_of(terms) if white else sieve.gram
+            self.cross = self.targets @ terms.T
+            scale, chosen, slopes = self._likeliest(np.ones(len(self.gram), bool))
+            residual = sample[scale] - slopes[chosen] @ sieve.terms[chosen]
             left = (white(residual) if white else residual).var()
 
     def _likeliest(self, allowed: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
@@ -152,7 +159,9 @@ class Regression:
         terms = self.sieve.on_all_rows(chosen)
         residual = self.scales[scale] - slopes[chosen] @ terms
         white = self.sieve.filter(residual, self.sieve.basis.run, without)
-        return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white)
+        known = not self.filtered and len(self.sieve.rows) == len(residual)
+        gram = self.gram[np.ix_(chosen, chosen)] if known else None
+        return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white, gram)
 
 
 def regressions(basis: Basis, given: Sequence[int]) -> list[Regression]:
@@ -178,6 +187,11 @@ def forward(
     return (total - slopes @ cross) / (n - count) ** 2, chosen, slopes
 
 
+def gram_of(terms: np.ndarray) -> np.ndarray:
+    parts = [terms[:, part] for part in pieces(terms.shape[1], 2**12)]
+    return reduce(np.add, in_parallel(lambda part: part @ part.T, parts))
+
+
 def cholesky(gram: np.ndarray) -> np.ndarray:
     """With a ridge that outweighs rounding, which nearly collinear terms would blow up."""
     return np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-20))
@@ -185,7 +199,11 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
 
 def _products(factors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     out = np.empty((len(pairs), factors.shape[1]))
-    regression.products(factors, pairs, out)
+
+    def fill(part: slice) -> None:
+        regression.products(factors, pairs[part], out[part])
+
+    list(in_parallel(fill, pieces(len(pairs), 1 + 2**20 // factors.shape[1])))
     return out
 
 

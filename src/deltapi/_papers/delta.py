@@ -15,7 +15,7 @@ from deltapi._papers.linear import LinearFit
 from deltapi._papers.pair_counts import BLOCKS, count_enough, count_exactly
 from deltapi._results import Result
 
-_EXACT_ROWS_PER_INPUT = 3_000  # up to here, counting every pair is also the fastest way
+_EXACT_ROWS = 9_000  # up to here, counting every pair is about as fast as sampling them
 _LEAST_PAIRS = 50
 _ERRORS = 4.0  # binomial errors below an estimate; pairs share rows, so 2 would be too few
 SMALLEST_DELTA, FEWEST_PAIRS = 1e-4, 5  # over which the paper's maximum is taken
@@ -124,7 +124,7 @@ def measure(whole: Table, window: int, exact: bool, limit: str) -> DeltaTest:
 
     delta = delta_edges(max(np.ptp(table.x, axis=1).max(), 1.0))
     epsilon = epsilon_edges(np.ptp(table.y))
-    if exact or table.n <= _EXACT_ROWS_PER_INPUT * max(len(table.x), 3):
+    if exact or table.n <= _EXACT_ROWS:
         counts = count_exactly(table, window, (len(delta), len(epsilon)))
     else:
         counts = count_enough(table, window, delta, len(epsilon))

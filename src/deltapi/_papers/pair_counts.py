@@ -17,7 +17,8 @@ from deltapi._kernels import pairs, tree
 from deltapi._kernels.threads import in_parallel, pieces
 
 BLOCKS = 8  # stretches of the record, left out in turn for the error bars
-_COARSE_GROUP = 128  # rows that all meet one another, for the largest δ
+_COARSE_GROUP = 32  # rows that all meet one another, for the largest δ
+_TREE_ROWS = 8_192  # in a smaller group a tree does not pay
 _GROWTH = 16  # at most, from one size of group to the next
 _KEPT = 1_500_000  # pairs to count for each d and size of group
 _MEASURED = 150_000_000  # distances that may be measured to find them
@@ -63,8 +64,9 @@ def count_enough(table: Table, window: int, delta: np.ndarray, width: int) -> It
     """Estimated counts for d = 1…D in near-linear time.
 
     Rows are dealt at random into groups, and only pairs within a group are counted, which is a
-    fair sample. Groups grow as δ shrinks, and at the smallest δ one group holds every row. The
-    few rows with an extreme target sway eq. 7 too much to be sampled, so they meet every row.
+    fair sample. In the place of a small group, each row meets the next few. Groups grow as δ
+    shrinks, and at the smallest δ one group holds every row. The few rows with an extreme target
+    sway eq. 7 too much to be sampled, so they meet every row.
     """
     extreme = np.flatnonzero(abs(table.y) > _EXTREME)
     extreme = extreme[np.argsort(-abs(table.y[extreme]))[: max(32, _EXTREME_PAIRS // table.n)]]
@@ -78,15 +80,26 @@ def count_enough(table: Table, window: int, delta: np.ndarray, width: int) -> It
         counter = _Counter(table, d, window, delta, width)
         within, reach = np.zeros((BLOCKS + 1, len(delta), width)), len(delta)
         for size in sizes:
-            groups = [shuffled[part] for part in pieces(n, size)[: max(1, _SAMPLED_ROWS // size)]]
-            share = sum(len(rows) * (len(rows) - 1) for rows in groups) / (n * (n - 1))
+            if treeless := size < min(n, _TREE_ROWS):
+                rows, span = shuffled[:_SAMPLED_ROWS], size // 2
+                met = span * (2 * len(rows) - span - 1)
+            else:
+                groups = [shuffled[part] for part in pieces(n, size)[: 1 + _SAMPLED_ROWS // size]]
+                met = sum(len(rows) * (len(rows) - 1) for rows in groups)
+            share = met / (n * (n - 1))
             reach = int(np.searchsorted(within[0, :reach, -1] * share, _KEPT, side="right"))
-            finer = counter.in_groups(groups, reach)
+            finer = (
+                counter.in_a_row(rows, len(rows), span, reach)
+                if treeless
+                else counter.in_groups(groups, reach)
+            )
             reach = finer.shape[1]
             within[:, :reach] = finer / share
-        return within + counter.with_all(extreme, shuffled) if len(extreme) else within
+        if len(extreme):
+            within += counter.in_a_row(np.r_[extreme, shuffled], len(extreme), table.n, len(delta))
+        return within
 
-    return in_parallel(count, range(1, len(table.x) + 1))
+    return reversed(list(in_parallel(count, range(len(table.x), 0, -1))))  # the dearest first
 
 
 @dataclass(frozen=True)
@@ -103,8 +116,8 @@ class _Counter:
         for number, rows in enumerate(groups):
             if not reach:
                 break
-            boxes = tree.build(self.table.x[: self.d].take(rows, axis=1), 64)
-            count = partial(self._count, boxes, rows[boxes.rows])
+            boxes = tree.build(self.table.x[: self.d].take(rows, axis=1), pairs.LEAF)
+            count = partial(self._count, boxes, rows[boxes.rows], len(rows))
             # In many dimensions a tree prunes little, so δ gives way until the work is affordable.
             if number == 0 and len(rows) ** 2 > 2 * budget:
                 every = len(rows) // 128
@@ -114,19 +127,25 @@ class _Counter:
                 count((0, len(rows), 1), reach, counts)
         return self._cumulative(counts[:, :reach])
 
-    def with_all(self, few: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """Every pair that has one of the `few` rows in it, by a tree of a single leaf."""
-        rows, counts = np.r_[few, others], self._empty()
-        everywhere = np.full((1, self.d), self.delta[-1])
+    def in_a_row(self, rows: np.ndarray, count: int, span: int, reach: int) -> np.ndarray:
+        """Each of the first `count` rows meets the next `span`, by a tree of a single leaf."""
+        counts, everywhere = self._empty(), np.full((1, self.d), self.delta[-1])
         points = self.table.x[: self.d].take(rows, axis=1)
         leaf = tree.Tree(points, rows, np.array([0, len(rows)]), -everywhere, everywhere)
-        self._count(leaf, rows, (0, len(few), 1), len(self.delta), counts)
-        return self._cumulative(counts)
+        if reach:
+            self._count(leaf, rows, span, (0, count, 1), reach, counts)
+        return self._cumulative(counts[:, :reach])
 
     def _count(
-        self, boxes: tree.Tree, rows: np.ndarray, queries: tuple, reach: int, counts: np.ndarray
+        self,
+        boxes: tree.Tree,
+        rows: np.ndarray,
+        span: int,
+        queries: tuple,
+        reach: int,
+        counts: np.ndarray,
     ) -> int:
-        table, limits = self.table, (self.delta[reach - 1], self.window)
+        table, limits = self.table, (self.delta[reach - 1], self.window, span)
         block = ((rows * BLOCKS + BLOCKS - 1) // table.n).astype(np.uint8)
         about_rows = table.y[rows], table.time[rows], block
         return pairs.count_close(tuple(boxes), *about_rows, queries, limits, counts)

@@ -12,10 +12,13 @@ from deltapi._data.prepare import prepare
 from deltapi._data.table import Table
 from deltapi._kernels import tree
 from deltapi._kernels.threads import in_parallel, pieces, serial_blas
+from deltapi._progress import watched
 
-_WEIGHT_ROWS = 2_000  # a longer table is sampled: the weights need only two ratios of spreads
+# A longer table is sampled: the weights need only two ratios of spreads.
+_WEIGHT_ROWS, _WEIGHT_QUERIES = 2_000, 500
 
 
+@watched("partial_weights")
 def partial_weights(X: Data, y: Data, pic: Data) -> pd.Series:
     """Each input's share of the distance between rows, from the PIC with which it was selected.
 
@@ -50,6 +53,7 @@ def partial_weights(X: Data, y: Data, pic: Data) -> pd.Series:
     return pd.Series(weigh(table, _per_column("pic", pic, table)), table.labels, name="weight")
 
 
+@watched("knn_predict")
 @serial_blas()
 def knn_predict(
     X: Data, y: Data, X_new: Data, *, weights: Data | None = None, k: int | None = None
@@ -105,7 +109,7 @@ def knn_predict(
 
 def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
     """Partial weights for every column of `table`."""
-    if table.n > _WEIGHT_ROWS:
+    if table.n > _WEIGHT_QUERIES:
         table = table.rows(tree.shuffled(table.n)[:_WEIGHT_ROWS])
     k = min(round(3 * table.n**0.5), table.n - 1)
 
@@ -114,8 +118,9 @@ def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
         if not others or column not in table.usable:
             return float(column in table.usable)
         values = np.vstack([table.responses, table.x[column]])
-        fitted = _rank_weighted(tree.build(table.x[others]), table.x[others], values, k, own=True)
-        left = (values - fitted).std(axis=1) / np.maximum(values.std(axis=1), 1e-12)
+        x, asked = table.x[others], values[:, :_WEIGHT_QUERIES]
+        fitted = _rank_weighted(tree.build(x), x[:, :_WEIGHT_QUERIES], values, k, own=True)
+        left = (asked - fitted).std(axis=1) / np.maximum(asked.std(axis=1), 1e-12)
         return float(left[:-1].mean() + left[-1]) / 2
 
     weights = np.multiply(pic, list(in_parallel(unexplained, range(len(table.x)))))

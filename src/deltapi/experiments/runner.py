@@ -4,26 +4,25 @@ import hashlib
 import io
 import itertools
 import operator
-import os
 import pickle
 import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 import joblib
 import pandas as pd
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
 from deltapi._extras import require
 from deltapi._kernels.threads import hand_over_blas, limit_threads
+from deltapi._progress import bar, watched
 from deltapi.experiments.fingerprint import CACHED_FUNCTION, fingerprint, libraries, package_source
 
 __all__ = ["run"]
@@ -114,7 +113,7 @@ def run(
         done = _load(files)
 
         todo = [task for task in tasks if task not in done]
-        advance = stack.enter_context(_progress(len(tasks), len(done)))
+        advance = stack.enter_context(bar(total=len(tasks), initial=len(done), unit="trial")).update
         if cluster:
             finished = _on_cluster(client, study, todo, setup)
         else:
@@ -236,7 +235,7 @@ def _perform(
     point, seed = points[task[0]], task[1]
     pools = _thread_pools(len(sys.modules)).limit(limits=1)
     try:
-        with limit_threads(1), joblib.parallel_config("sequential"):
+        with limit_threads(1), joblib.parallel_config("sequential"), watched(None):
             return task, _rows(trial(**point, seed=seed), point)
     except Exception as error:
         error.add_note(f"In the trial at {point} with seed={seed}.")
@@ -256,21 +255,3 @@ def _rows(result: Any, point: Row) -> list[Row]:
         if taken := [name for name in (*point, "realisation") if name in row]:
             raise ValueError(f"The trial returns {taken[0]!r}, which the table already holds.")
     return [dict(row) for row in rows]
-
-
-@contextmanager
-def _progress(total: int, done: int) -> Iterator[Callable[[], object]]:
-    """A bar on stderr. A notebook would store stderr, so there it is a display that ends empty."""
-    screen: Any = sys.stderr
-    ipython = sys.modules.get("IPython")
-    in_notebook = ipython and hasattr(ipython.get_ipython(), "kernel")
-    # The runner sets this variable where it passes the kernel's stderr on to a terminal.
-    if ipython and in_notebook and not os.environ.get("DELTAPI_TERMINAL"):
-        handle = ipython.display.display({"text/plain": ""}, raw=True, display_id=True)
-        screen = SimpleNamespace(
-            write=lambda text: handle.update({"text/plain": text.strip()}, raw=True)
-        )
-    with tqdm(
-        total=total, initial=done, unit="trial", file=screen, leave=False, mininterval=0.5
-    ) as bar:
-        yield bar.update
