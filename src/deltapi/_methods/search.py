@@ -209,10 +209,12 @@ class Stepwise:
         return finding.p_value <= self.alpha and not (useless or again)
 
     def _unlike(self, findings: list[Finding]) -> list[Finding]:
-        """The first, and all that are unlike those before them: they can move in one step."""
-        columns = [finding.columns[0] for finding in findings]
-        alike = np.tril(self._likeness[np.ix_(columns, columns)] > ALIKE, -1)
-        return [finding for finding, row in zip(findings, alike, strict=True) if not row.any()]
+        """The first, and all that are unlike those taken before: they can enter in one step."""
+        taken: dict[int, Finding] = {}
+        for finding in findings:
+            if not (self._likeness[finding.columns[0], list(taken)] > ALIKE).any():
+                taken[finding.columns[0]] = finding
+        return list(taken.values())
 
     @cached_property
     def _likeness(self) -> np.ndarray:

@@ -188,7 +188,7 @@ def forward(
 
 
 def gram_of(terms: np.ndarray) -> np.ndarray:
-    parts = [terms[:, part] for part in pieces(terms.shape[1], 2**12)]
+    parts = [terms[:, part] for part in pieces(terms.shape[1], max(2**10, terms.shape[1] // 4 + 1))]
     return reduce(np.add, in_parallel(lambda part: part @ part.T, parts))
 
 
@@ -203,7 +203,7 @@ def _products(factors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     def fill(part: slice) -> None:
         regression.products(factors, pairs[part], out[part])
 
-    list(in_parallel(fill, pieces(len(pairs), 1 + 2**20 // factors.shape[1])))
+    list(in_parallel(fill, pieces(len(pairs), 1 + 2**19 // factors.shape[1])))
     return out
 
 
