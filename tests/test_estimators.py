@@ -111,3 +111,14 @@ def test_a_trend_goes_on_but_a_curve_does_not_run_away():
     assert line.predict([[30]])[0] == pytest.approx(60, rel=0.02)
     y = np.cos(x / 2) + noise / 100
     assert abs(PartialWeightRegressor().fit(x[:, None], y).predict([[30]])[0]) < 2
+
+
+def test_on_a_line_the_neighbours_stand_back_and_on_a_smooth_season_the_high_harmonics():
+    excess, days = [], pd.date_range("2000", periods=2000)
+    season = np.sin(2 * np.pi * np.arange(2000) / 365.25)
+    for seed in range(6):
+        x, noise = np.random.default_rng(seed).standard_normal((2, 2000))
+        X, mean = pd.DataFrame({"x": x}, days), x + season
+        model = PartialWeightRegressor().fit(X[:1000], (mean + noise)[:1000])
+        excess.append(np.mean((model.predict(X[1000:]) - mean[1000:]) ** 2))
+    assert np.mean(excess) < 0.012  # Least squares on the true terms leaves 0.004.

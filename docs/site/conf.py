@@ -19,7 +19,7 @@ autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_default_options["exclude-members"] = "set_score_request"
 autodoc_typehints = "none"  # The docstrings give the types in words.
 default_role = "literal"
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 nb_execution_mode = "off"  # The committed outputs are the checked ones.
 
 MODULES = "deltapi", "deltapi.systems", "deltapi.experiments", "deltapi.compendium"

@@ -111,7 +111,8 @@ def warn(message: str) -> None:
     """Warn at the user's own line."""
     package, frame, level = str(Path(__file__).parents[1]) + os.sep, sys._getframe(), 1
     while frame.f_back and (
-        frame.f_code.co_filename.startswith(package) or frame.f_globals["__name__"] == "contextlib"
+        frame.f_code.co_filename.startswith(package)
+        or frame.f_globals.get("__name__") == "contextlib"
     ):
         frame, level = frame.f_back, level + 1
     warnings.warn(message[0].lower() + message[1:], stacklevel=level)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -181,28 +181,8 @@ def noise_floor(
     dof = table.n - len(linear.basis)
     linear_variance = max(linear.residual @ linear.residual / max(dof, 1), 1e-300)
 
-    # Neighbours come from the same category wherever it has enough rows.
-    apart = np.c_[[1 if scale.levels is None else 10 * scale.spread for scale in points.scales]]
-    contrasts = Contrasts(points.x * apart, linear.residual, table.time, theiler(points, exclude))
-    trial = contrasts.sample(_TRIAL_ROWS)
-    sample = contrasts.sample(int(np.clip(table.n // 8, SAMPLE, 4 * SAMPLE)))
-    degree = contrasts.best_degree(trial)
-    squares, overlap = contrasts.squares(sample.rows, degree)
-    variance = max(sample.share @ squares, 1e-300)
-    # A calm sample understates its own error, so that of so many fresh Gaussian rows is the least.
-    error = max(sample.error(squares) / variance, (2 / len(contrasts.members)) ** 0.5)
-    error *= overlap**0.5
-    rise, rise_error = _rises(trial, contrasts.with_fewer_rows(trial.rows, degree))
-
-    # Bias falls as a power of the rows: half as fast across a jump as where F has a slope.
-    fewer, rate = rise.index[:3][-1], max(2, degree + 1) / len(points.x)
-    bias = (rise[fewer] - rise_error[fewer]) / (fewer**rate - 1) if fewer > 1 else np.inf
-    dense = bias < MOST_BIAS and contrasts.gap(trial.rows) < WIDEST_GAP
-    low = (
-        variance * np.clip(1 - (rise + rise_error)[fewer] / (fewer ** (rate / 2) - 1), 1 / 4, 1)
-        if dense
-        else 0.0
-    )
+    estimate = _estimate(points, linear.residual, exclude)
+    variance, low, error, rise, rise_error = estimate[:5]
 
     basis = Basis(some, seasons, trend=False)
     ceiling = linear_variance * _ceiling(basis, linear, dof) if dof >= MIN_ROWS else np.inf
@@ -227,15 +207,52 @@ def noise_floor(
         linear_sigma=float(unit * linear_variance**0.5),
         nonlinear=bool(p_value < LEVEL),
         nonlinear_p_value=float(p_value),
-        resolved=bool(exact or dense),
+        resolved=bool(exact or estimate.dense),
         curve=curve.set_axis(pd.Index(table.n // rise.index, name="rows"))[::-1],
-        degree=degree,
+        degree=estimate.degree,
         season=[cycle.name for cycle in seasons],
         rows=table.n,
-        excluded=contrasts.window,
+        excluded=estimate.window,
         skipped=whole.skipped,
         notes=whole.notes,
     )
+
+
+class _Estimate(NamedTuple):
+    variance: float
+    low: float  # the variance less the most bias that may be left in it
+    error: float  # its relative standard error
+    rise: pd.Series  # as from `_rises`
+    rise_error: pd.Series
+    dense: bool  # whether the rows are close enough to resolve it
+    degree: int
+    window: int
+
+
+def _estimate(points: Table, residual: np.ndarray, exclude: int | None) -> _Estimate:
+    # Neighbours come from the same category wherever it has enough rows.
+    apart = np.c_[[1 if scale.levels is None else 10 * scale.spread for scale in points.scales]]
+    contrasts = Contrasts(points.x * apart, residual, points.time, theiler(points, exclude))
+    trial = contrasts.sample(_TRIAL_ROWS)
+    sample = contrasts.sample(int(np.clip(points.n // 8, SAMPLE, 4 * SAMPLE)))
+    degree = contrasts.best_degree(trial)
+    squares, overlap = contrasts.squares(sample.rows, degree)
+    variance = max(sample.share @ squares, 1e-300)
+    # A calm sample understates its own error, so that of so many fresh Gaussian rows is the least.
+    error = max(sample.error(squares) / variance, (2 / len(contrasts.members)) ** 0.5)
+    error *= overlap**0.5
+    rise, rise_error = _rises(trial, contrasts.with_fewer_rows(trial.rows, degree))
+
+    # Bias falls as a power of the rows: half as fast across a jump as where F has a slope.
+    fewer, rate = rise.index[:3][-1], max(2, degree + 1) / len(points.x)
+    bias = (rise[fewer] - rise_error[fewer]) / (fewer**rate - 1) if fewer > 1 else np.inf
+    dense = bias < MOST_BIAS and contrasts.gap(trial.rows) < WIDEST_GAP
+    low = (
+        variance * np.clip(1 - (rise + rise_error)[fewer] / (fewer ** (rate / 2) - 1), 1 / 4, 1)
+        if dense
+        else 0.0
+    )
+    return _Estimate(variance, low, error, rise, rise_error, dense, degree, contrasts.window)
 
 
 def _seasons(table: Table, offered: list[Cycle]) -> list[Cycle]:

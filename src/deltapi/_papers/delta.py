@@ -86,7 +86,7 @@ class DeltaTest(Result):
         return np.diff(self.probability, axis=0) / np.where(room > 0, room, np.nan)
 
     def residual_density(self, edges: Any, *, d: int = -1) -> np.ndarray:
-        """ρ(|Δr|) of eq. 6 given the first d inputs, averaged between successive `edges`."""
+        """The density of eq. 6 given the first d inputs, averaged between successive `edges`."""
         below = np.interp(edges, np.r_[0, self.epsilon], np.r_[0, self.probability[d]])
         return np.diff(below) / np.diff(edges)
 

@@ -1,33 +1,19 @@
 """From a table as it was read to candidates, a target and a held-out end."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from deltapi._data.clock import steps
-from deltapi._data.embed import Candidate, HalfLives, Lags, candidates, lagged, on_its_clock
+from deltapi._data.embed import Candidate, HalfLives, Lags, on_its_clock
 from deltapi._data.limits import MAX_CANDIDATES, MIN_ROWS, check_limit
 from deltapi.study import plan
+from deltapi.study.offer import Offer, future, with_lags, without_lags
 from deltapi.study.options import option
 from deltapi.study.plan import LAST_READING
 from deltapi.study.seasonal import without_cycle
-from deltapi.study.timing import Step, extended, step_of
-
-_STALE = 3  # usual gaps, after which a sparse target's last reading is no input
-
-
-@dataclass(frozen=True)
-class Offer:
-    """The candidates, for every row of the table and a horizon beyond."""
-
-    X: pd.DataFrame
-    candidates: dict[Hashable, Candidate]  # by label; empty without lags
-    step: Step
-    reached: np.ndarray  # whether all of a row's lags fall on times of the table
-    same_step: pd.DataFrame  # the drivers that are offered only with a lag, without one
-    notes: list[str] = field(default_factory=list)
+from deltapi.study.timing import Step
 
 
 @dataclass(frozen=True)
@@ -81,10 +67,7 @@ def prepare_record(
 
     # Lags for some columns leave out the rest, unless they only turn off the target's own.
     only = columns or (lags is None and special and special not in ({target: 0}, {target: [0]}))
-    unused = {name: "not asked for" for name in table if only and name not in (target, *named)}
-    for name in [name for name in frame if name not in unused and name != target]:
-        if why := plan.why_unfit(frame[name][early & wanted], named=name in named):
-            unused[name] = why
+    unused = _unused(frame[early & wanted].drop(columns=target), named, bool(only))
     unused |= {group: "marks the groups"} if group else {}
     frame = _labelled(frame[[name for name in frame if name not in unused]])
     if frame.shape[1] == 1 and (not has_lags or special.get(target) in (0, [0])):
@@ -96,12 +79,8 @@ def prepare_record(
         frame = without_cycle(frame, early)
         notes.append("The seasonal cycle is removed: all figures are for departures from it.")
 
-    if has_lags:
-        offer = _with_lags(frame, target, early, lags, special, averages, horizon)
-    else:
-        note = "No lags were tried. If the rows are steps in time, ask for lags."
-        everywhere = np.ones(len(frame), bool)
-        offer = Offer(frame.drop(columns=target), {}, Step(1, "row"), everywhere, frame[[]], [note])
+    asked = early, lags, special, averages, horizon
+    offer = with_lags(frame, target, *asked) if has_lags else without_lags(frame, target)
     X, y = offer.X.iloc[: len(frame)], frame[target].astype(float)
     used = wanted & X.notna().all(axis=1).to_numpy()
     before = plan.last_known(y, horizon) if has_lags else np.full(len(y), np.nan)
@@ -110,7 +89,7 @@ def prepare_record(
         y=y[used],
         held=~early[used],
         persistence=pd.Series(before, y.index)[used],
-        future=_future(offer.X, y, months) if has_lags else X[:0],
+        future=future(offer.X, y, months) if has_lags else X[:0],
         same_step=offer.same_step[used],
         candidates=offer.candidates,
         horizon=horizon,
@@ -177,71 +156,23 @@ def _split(
     return wanted, time < time[wanted].sort_values()[-max(1, round(held_out * wanted.sum()))]
 
 
+def _unused(inputs: pd.DataFrame, named: list[str], only: bool) -> dict[str, str]:
+    """The columns to leave out, and why."""
+    reasons = {
+        name: "not asked for"
+        if only and name not in named
+        else plan.why_unfit(cells, named=name in named)
+        for name, cells in inputs.items()
+    }
+    return {name: why for name, why in reasons.items() if why}
+
+
 def _labelled(frame: pd.DataFrame) -> pd.DataFrame:
     """A blank label is one more category, and costs no row."""
     frame = frame.copy()
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         frame[name] = frame[name].astype(object).fillna("(blank)").astype("category")
     return frame
-
-
-def _with_lags(
-    frame: pd.DataFrame,
-    target: str,
-    early: np.ndarray,
-    lags: Lags | None,
-    special: dict[str, Lags],
-    averages: HalfLives | None,
-    horizon: int,
-) -> Offer:
-    try:
-        time = steps(frame.index)
-    except ValueError as error:
-        raise ValueError(
-            f"Lags need a regular clock, but {error}. Mark separate records with "
-            f"{option('group')}, or count rows as steps with {option('time', False)} and "
-            f"{option('lags')}, or use no lags with {option('lags', 0)}."
-        ) from error
-    y, step, own = frame[target], step_of(frame.index), special.get(target, lags)
-    drivers = frame.drop(columns=target).select_dtypes(["number", "bool"])
-    gap, last = plan.sampling_gap(y[early]), target + LAST_READING
-    if gap > 1 and own != 0 and not isinstance(own, Iterable):  # Its lags would all be missing.
-        inside, beyond = (plan.last_known(y, 0, oldest) for oldest in (_STALE * gap, gap - 1))
-        frame = frame.assign(**{last: np.where(_after_the_last(y), beyond, inside)})
-        special = special | {target: 0, last: 1}
-    if lags is None:
-        inputs = frame[early].drop(columns=[name for name in special if special[name] in (0, [0])])
-        count = plan.default_lags(inputs, y[early].notna().to_numpy(), horizon)
-        free = [name for name in drivers if name not in special]
-        if averages is None and free:
-            drivers = drivers[free]
-            averages = plan.default_averages(y[early], count, drivers[early])
-    by_column = {name: special.get(name, count if lags is None else lags) for name in frame}
-    wanted = candidates(frame, target, by_column, dict.fromkeys(drivers, averages or ()), horizon)
-    soon = list(dict.fromkeys(str(each.column) for each in wanted if each.lag < horizon))
-    if target in soon:
-        raise ValueError(f"At a horizon of {horizon}, the target's lags start at {horizon}.")
-    notes = [f"The forecast looks {step.times(horizon)} ahead."]
-    notes += [f"Values of {', '.join(soon)} within the horizon are taken as known."] * bool(soon)
-    return Offer(
-        X=lagged(extended(frame, horizon), wanted),
-        candidates={each.label: each for each in wanted},
-        step=step,
-        reached=np.all([np.isin(time - lag, time) for lag in {c.lag for c in wanted}], axis=0),
-        same_step=frame[[name for name in frame if name not in (target, last, *soon)]],
-        notes=notes,
-    )
-
-
-def _future(X: pd.DataFrame, y: pd.Series, months: Sequence[int] | None) -> pd.DataFrame:
-    """The rows that follow the last target of their record."""
-    X = X[_after_the_last(y.reindex(X.index))]
-    return X[X.index.get_level_values(-1).month.isin(months)] if months else X
-
-
-def _after_the_last(y: pd.Series) -> np.ndarray:
-    later = y.groupby(level=0, observed=True).bfill() if y.index.nlevels > 1 else y.bfill()
-    return later.isna().to_numpy()
 
 
 def _fates(

@@ -8,10 +8,11 @@ from scipy.special import gammainc, gammaincinv
 
 from deltapi._methods.held_out import folds
 from deltapi._methods.selection import Selection
-from deltapi._methods.sieve import solve
+from deltapi._methods.sieve import SAMPLE, solve
 from deltapi.study.record import Record
 
 _WORTHWHILE, _CLEARLY = 0.02, 0.1  # shares of the squared error
+_DRIVERS = 4
 _SHAPES = 0.5, 0.75, 1, 1.25, 1.5, 2, 3
 
 
@@ -55,14 +56,17 @@ def response_times(record: Record, inputs: list[Hashable]) -> pd.DataFrame:
     one shape at first, and then a driver takes its own where that clearly fits better.
     """
     offered = record.candidates
-    slow = [offered[j].column for j in inputs if j in offered and offered[j].half_life]
-    if not slow:
+    averaged = [offered[j].column for j in inputs if j in offered and offered[j].half_life]
+    if not averaged:
         return pd.DataFrame()
     longest = max(each.half_life for each in offered.values())
     shape, mean = map(np.ravel, np.meshgrid(_SHAPES, np.geomspace(1, 2 * longest, 60)))
-    drivers = list(dict.fromkeys(slow))
-    routed = np.array([_routed(record, name, shape, mean) for name in drivers])
-    y = record.y[~record.held].to_numpy()
+    # A driver that was not selected may still carry the season, which would bend the others.
+    others = [each.column for each in offered.values() if each.half_life]
+    drivers = list(dict.fromkeys(averaged + others))[: max(_DRIVERS, len(set(averaged)))]
+    rows = np.flatnonzero(~record.held)[:: 1 + len(record.y) // SAMPLE]
+    routed = np.array([_routed(record, rows, name, shape, mean) for name in drivers])
+    y = record.y.to_numpy()[rows]
 
     def fit(choice: np.ndarray) -> tuple[float, np.ndarray]:
         terms = routed[range(len(drivers)), choice]
@@ -78,10 +82,12 @@ def response_times(record: Record, inputs: list[Hashable]) -> pd.DataFrame:
         choice = other if fit(other)[0] < (1 - _CLEARLY) * fit(choice)[0] else choice
     half, most = gammaincinv(shape[choice], np.c_[[0.5, 0.9]]) * (mean / shape)[choice]
     table = {"effect": fit(choice)[1], "half": half, "nine tenths": most}
-    return pd.DataFrame(table, pd.Index(drivers, name="driver"))
+    return pd.DataFrame(table, pd.Index(drivers, name="driver"))[: len(set(averaged))]
 
 
-def _routed(record: Record, driver: Hashable, shape: np.ndarray, mean: np.ndarray) -> np.ndarray:
+def _routed(
+    record: Record, rows: np.ndarray, driver: Hashable, shape: np.ndarray, mean: np.ndarray
+) -> np.ndarray:
     """(response, row): the driver through each gamma response, as its candidates best mimic it."""
     own = {label: each for label, each in record.candidates.items() if each.column == driver}
     _, lag, half_life = (np.c_[list(each)] for each in zip(*own.values(), strict=True))
@@ -89,5 +95,5 @@ def _routed(record: Record, driver: Hashable, shape: np.ndarray, mean: np.ndarra
     steps = 1 - 0.5 ** (np.maximum(after - lag + 1, 0) / np.maximum(half_life, 1e-9))
     wanted = gammainc(np.c_[shape], np.c_[shape / mean] * (after + 1))
     mixtures = solve(steps @ steps.T + 1e-4 * np.eye(len(steps)), steps @ wanted.T)
-    values = record.X.loc[~record.held, list(own)].to_numpy(float)
+    values = record.X[list(own)].to_numpy(float)[rows]
     return mixtures.T @ (values - values.mean(axis=0)).T
