@@ -231,5 +231,6 @@ def test_on_a_long_table_a_slight_effect_counts_in_the_mean_but_not_in_the_sprea
     rng = np.random.default_rng(0)
     X, noise = rng.standard_normal((20_000, 5)), rng.standard_normal(20_000)
     y = 0.06 * X[:, 0] + noise * np.exp(0.05 * X[:, 1] + 0.2 * X[:, 2])
-    assert set(deltapi.select(X, y).selected) == {0, 2}
+    result = deltapi.select(X, y)
+    assert set(result.selected) == {0, 2} and "sways the spread a little" in result.reason
     assert deltapi.independence_test(y, X[:, 1], given=X[:, [0, 2]]).p_value < 1e-4

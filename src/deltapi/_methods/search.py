@@ -133,7 +133,9 @@ class Stepwise:
             return None
         nearest = tests.of(min(tried, key=_strength).columns[0])
         why = f"no other input is significant at alpha = {self.alpha:g}"
-        if nearest.strength <= np.log(self.alpha):
+        if nearest.p_value <= self.alpha:
+            why = "the best other input only sways the spread a little, or was dropped before"
+        elif nearest.strength <= np.log(self.alpha):
             why += " once autocorrelation and heteroscedasticity are allowed for"
         return _steps("stopped", nearest, tried, why)[0]
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from deltapi._methods.estimators import PartialWeightRegressor, refitted
 from deltapi._methods.selection import Selection
+from deltapi._progress import report, watched
 from deltapi.study.captions import NEIGHBOURS
 from deltapi.study.record import Record, check_names
 from deltapi.study.response import further_averages
@@ -39,6 +40,7 @@ class Backtest:
         return self.model.selection_.selected
 
 
+@watched("backtest")
 def run(record: Record, *, alpha: float = 0.01, force: Sequence[str] = ()) -> Backtest:
     """Select once, before the held-out end. At each origin, fit every model to all before it."""
     check_names(force, record.X.columns, "candidate")
@@ -55,6 +57,7 @@ def run(record: Record, *, alpha: float = 0.01, force: Sequence[str] = ()) -> Ba
     starts = held[np.arange(ORIGINS) * len(held) // ORIGINS].unique()
     stretch = starts.searchsorted(time, "right") - 1
     for number, start in enumerate(starts):
+        report(f"origin {number + 1} of {len(starts)}", lasting=True)
         past, now = stretch < number, stretch == number
         latest = refitted(model, X[past], y[past]) if number else model
         quantiles.append(latest.predict_quantiles(X[now], [0.05, 0.95, *LEVELS]))
@@ -109,6 +112,7 @@ def outlook(tests: Sequence[Backtest]) -> pd.DataFrame:
     return table[~table.index.duplicated()].sort_index().rename_axis(names)
 
 
+@watched("groups")
 def by_group(test: Backtest) -> pd.DataFrame:
     """The scores of each group's held-out rows, and the inputs and skill of a model of its own."""
     record, rows = test.record, {}
