@@ -65,7 +65,8 @@ for n in 500, large:
 def calls(X, y):
     X, y = pd.DataFrame(X), np.asarray(y)
     model = deltapi.PartialWeightRegressor().fit(X, y)
-    inputs, some, path = X[model.selection_.selected], slice(3000), folder / "table.csv"
+    inputs = X[model.selection_.selected or X.columns[:1]]
+    some, path = slice(3000), folder / "table.csv"
     X.round(4).add_prefix("x").to_csv(path, index=False)
     first, given = inputs.iloc[:, 0], inputs.iloc[:, 1:] if inputs.shape[1] > 1 else None
     return {
@@ -77,7 +78,7 @@ def calls(X, y):
         "mutual_information": lambda: deltapi.mutual_information(inputs, y),
         "partial_information": lambda: deltapi.partial_information(y, first, given=given),
         "independence_test": lambda: deltapi.independence_test(y, first, given=given),
-        "partial_weights": lambda: deltapi.partial_weights(inputs, y, model.selection_.pic),
+        "partial_weights": lambda: deltapi.partial_weights(inputs, y, np.ones(inputs.shape[1])),
         "delta_test": lambda: deltapi.delta_test(inputs, y),
         "noise_floor": lambda: deltapi.noise_floor(inputs, y),
         "knn_predict, 500 rows": lambda: deltapi.knn_predict(inputs, y, inputs[:500]),
