@@ -6,7 +6,7 @@ candidates and the classes of a target add up by Bonferroni's rule.
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
 
 import numpy as np
@@ -143,7 +143,12 @@ class _OneResponse:
 
     def pair(self, columns: list[int]) -> Finding:
         residual, m = self.mean.residuals[-1], len(columns)
-        curves = self.mean.plain.remove_fit(self._curves(columns, 2))
+        curves = np.empty((m, 2, self.basis.n), np.float32)
+
+        def fill(part: slice) -> None:
+            curves[part] = self.mean.plain.remove_fit(self._curves(columns[part], 2))
+
+        list(in_parallel(fill, pieces(m, 1 + 2**22 // self.basis.n)))
         flat = curves.reshape(2 * m, -1)
         strength = product_strength(flat, flat, residual.values).reshape(m, 2, m, 2)
         strength[np.arange(m), :, np.arange(m)] = -1
@@ -231,4 +236,10 @@ def cycles_that_matter(basis: Basis, fits: list[Fit], alpha: float) -> list[Cycl
 
 def product_strength(a: np.ndarray, b: np.ndarray, residual: np.ndarray) -> np.ndarray:
     """(a, b): about the t² of each product against the residual."""
-    return ((a * residual) @ b.T) ** 2 / ((a**2 * abs(residual)) @ b.T**2 + 1e-9)
+
+    def sums(rows: slice) -> np.ndarray:
+        one, other, r = a[:, rows], b[:, rows], residual[rows]
+        return np.array([(one * r) @ other.T, (one**2 * abs(r)) @ other.T**2])
+
+    link, variance = reduce(np.add, in_parallel(sums, pieces(len(residual), 2**16)))
+    return link**2 / (variance + 1e-9)
