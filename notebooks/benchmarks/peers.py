@@ -167,11 +167,12 @@ compendium.save_table("ratios", result.round(3))
 # %%
 figure, ax = plt.subplots(figsize=(7.5, 7.5))
 labels = [f"{job}\nbeside {peer}" for job, peer in result.peer.items()]
-bars = ax.barh(labels, result.ratio, height=0.6, label="measured")
-ax.bar_label(bars, [f"{ratio:.3g}×" for ratio in result.ratio], padding=14)
+ax.barh(labels, result.ratio, height=0.6, label="measured")
+for place, (ratio, target) in enumerate(zip(result.ratio, result.target, strict=True)):
+    ax.text(1.15 * max(ratio, target), place, f"{ratio:.3g}×", va="center")
 ax.plot(result.target, labels, "|", color="black", markersize=22, mew=2, label="target")
 ax.set(xscale="log", xlim=(0.1, 3 * result.ratio.max()), xlabel="times faster", ylabel="job")
 ax.invert_yaxis()
-ax.legend(loc="lower right")
+figure.legend(loc="outside upper right", ncols=2)
 compendium.save_figure("ratios", figure)
 plt.show()

@@ -124,8 +124,8 @@ compendium.save_figure("seven_cases", figure)
 plt.show()
 
 # %% [markdown]
-# On TAR1, TAR2 and AR9 the Gamma test is about as good, and on TAR1 eq. 7 is slightly better. The
-# gain comes where the function curves strongly between neighbours: Ikeda, NLR and Friedman.
+# On TAR1, TAR2 and AR9 the Gamma test is nearly as good, and on TAR1 so is eq. 7. The gain comes
+# where the function curves strongly between neighbours: Ikeda, NLR and Friedman.
 #
 # ## Harder shapes
 #
