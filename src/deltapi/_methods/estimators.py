@@ -200,12 +200,13 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         shape, seasons = (self.n_neighbors, self.degree), self._seasons(table)
         timeless = table.columns(self.columns_ + self._stand_ins).for_forecasts()
         more = [weights.mean() if len(weights) else 1] * len(self._stand_ins)
-        self._timeless = partial(Forecaster, timeless, np.r_[weights, more], *shape)
+        self._make_timeless = partial(Forecaster, timeless, np.r_[weights, more], *shape)
+        self._timeless: Forecaster | None = None  # made when new rows first lack their times
         if seasons and indexed:
             own = table.columns(self.columns_).for_forecasts()
             self.forecaster_ = Forecaster(own, weights, *shape, seasons)
         else:
-            self.forecaster_ = self._timeless()
+            self.forecaster_ = self._make_timeless()
         self.n_neighbors_, self.degree_, _ = self.forecaster_.shape
 
     def predict(self, X: Data) -> np.ndarray:
@@ -264,7 +265,7 @@ class PartialWeightRegressor(RegressorMixin, _Selecting):
         )
         if forecaster.seasons and not (has_index(X) and dated == forecaster.units.dated):
             warn("The season matters, but these rows lack the times of the fit in their index.")
-            forecaster = self._timeless()
+            forecaster = self._timeless = self._timeless or self._make_timeless()
         units = forecaster.units
         frame = frame.iloc[:, (self.columns_ + self._stand_ins)[: len(units.labels)]]
         x = units.standardise(frame.set_axis(units.labels, axis=1))

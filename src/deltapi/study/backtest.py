@@ -129,9 +129,7 @@ def by_group(test: Backtest) -> pd.DataFrame:
             model = PartialWeightRegressor(alpha=test.model.alpha)
             model.fit(record.X[early], record.y[early])
             alone = record.y[late].to_frame("observed").assign(own=model.predict(record.X[late]))
-            rows[label]["own NSE"] = score(alone.assign(**dict.fromkeys(BOUNDS, 0))).at[
-                "own", "NSE"
-            ]
+            rows[label]["own NSE"] = score(alone).at["own", "NSE"]
             rows[label]["own inputs"] = (
                 "; ".join(record.names.get(j, str(j)) for j in model.selection_.leading) or "none"
             )

@@ -11,9 +11,8 @@ import pandas as pd
 from deltapi._data.clock import steps
 from deltapi._data.limits import MAX_ROWS, check_limit
 from deltapi.study.reading import read_table
-from deltapi.study.timing import DAY, spacing
+from deltapi.study.timing import DAY, STALE, spacing
 
-_STALE = 3  # usual gaps, after which an irregular reading no longer stands
 _FULL = 0.75  # of the values in a step, for their mean to stand for it
 
 
@@ -90,7 +89,7 @@ def _join(tables: dict[str, pd.DataFrame], notes: list[str]) -> pd.DataFrame:
             notes += [f"{name} was averaged over each time step."] * (count > 1.2)
         else:  # A regular value may be the mean of the period that it opens.
             known = table.shift(1) if regular[name] else table
-            reach = (1.1 if regular[name] else _STALE) * gaps[name]
+            reach = (1.1 if regular[name] else STALE) * gaps[name]
             columns.append(known.reindex(clock, method="ffill", tolerance=reach))
             notes.append(f"{name} is less frequent, so each step takes its last known value.")
     return pd.concat(columns, axis=1).rename_axis(tables[first].index.name)

@@ -11,9 +11,7 @@ from deltapi._data.embed import Candidate, HalfLives, Lags, candidates, lagged
 from deltapi.study import plan
 from deltapi.study.options import option
 from deltapi.study.plan import LAST_READING
-from deltapi.study.timing import Step, extended, step_of
-
-_STALE = 3  # usual gaps, after which a sparse target's last reading is no input
+from deltapi.study.timing import STALE, Step, extended, step_of
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,7 @@ def with_lags(
     drivers = frame.drop(columns=target).select_dtypes(["number", "bool"])
     gap, last = plan.sampling_gap(y[early]), target + LAST_READING
     if gap > 1 and own != 0 and not isinstance(own, Iterable):  # Its lags would all be missing.
-        inside, beyond = (plan.last_known(y, 0, oldest) for oldest in (_STALE * gap, gap - 1))
+        inside, beyond = (plan.last_known(y, 0, oldest) for oldest in (STALE * gap, gap - 1))
         frame = frame.assign(**{last: np.where(_after_the_last(y), beyond, inside)})
         special = special | {target: 0, last: 1}
     if lags is None:

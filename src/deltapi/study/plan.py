@@ -80,8 +80,7 @@ def named(candidate: Candidate, step: Step) -> str:
         return str(column)
     if half_life:
         return f"{column}, average with a half-life of {step.times(half_life)}"
-    same = step.unit if step.size == 1 else "step"
-    return f"{column}, {step.times(lag)} earlier" if lag else f"{column}, the same {same}"
+    return f"{column}, {step.times(lag)} earlier" if lag else f"{column}, the same {step.name}"
 
 
 def uses(candidates: Iterable[Candidate]) -> str:

@@ -77,9 +77,8 @@ def _same_step(test: Backtest) -> str:
     name, step = gain.idxmax(), test.record.step
     count = len({each.lag for each in test.record.candidates.values()})
     option = shlex.quote(f"{name}=0-{test.record.horizon + count - 1}")
-    unit = step.unit if step.size == 1 else "step"
     return (
-        f"{name} of the same {unit} would remove {gain.max():.0%} "
+        f"{name} of the same {step.name} would remove {gain.max():.0%} "
         "of the squared error that is left. If it is known or forecast by then, or if you want to "
         f"explain and not to forecast, offer it with --lags {count} --lags {option}."
     )

@@ -30,8 +30,9 @@ def rivals(
     All get the season, or a model that knows the date would seem to gain by being nonlinear.
     """
     y, waves = record.y.to_numpy(), _waves(record.X.index, season)
-    every, chosen = (np.c_[_numbers(X), waves] for X in (record.X, record.X[inputs]))
-    phases = np.c_[_numbers(record.X), _waves(record.X.index, season, 1)]
+    numbers = _numbers(record.X)
+    every, chosen = np.c_[numbers, waves], np.c_[_numbers(record.X[inputs]), waves]
+    phases = np.c_[numbers, _waves(record.X.index, season, 1)]
     some = np.flatnonzero(past)[stretches(past.sum(), _MOST_ROWS)]
 
     def forecast(model: Any, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:

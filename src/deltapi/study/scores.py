@@ -14,7 +14,7 @@ def score(forecast: pd.DataFrame, quantiles: np.ndarray | None = None) -> pd.Dat
     distribution of their own errors on these rows, which flatters them a little.
     """
     whole = forecast.notna().all(axis=1).to_numpy()
-    models = forecast[whole].drop(columns=BOUNDS)
+    models = forecast[whole].drop(columns=BOUNDS, errors="ignore")
     observed, rows = models.pop("observed").to_numpy(), {}
     for place, (name, values) in enumerate(models.items()):
         errors = observed - values.to_numpy()

@@ -8,6 +8,7 @@ import pandas as pd
 from deltapi._data.clock import steps
 
 DAY = pd.Timedelta(days=1)
+STALE = 3  # usual gaps, after which a sparse column's last reading no longer stands
 _UNITS = {"year": 365.25, "month": 30.44, "week": 7, "day": 1, "hour": 1 / 24}
 _UNITS |= {"minute": 1 / 1440, "second": 1 / 86400}
 
@@ -15,6 +16,11 @@ _UNITS |= {"minute": 1 / 1440, "second": 1 / 86400}
 class Step(NamedTuple):
     size: float
     unit: str
+
+    @property
+    def name(self) -> str:
+        """What one step is called."""
+        return self.unit if self.size == 1 else "step"
 
     def times(self, count: float) -> str:
         """Such as "90 minutes"."""
@@ -25,8 +31,7 @@ class Step(NamedTuple):
 
 
 def spacing(times: pd.Index) -> pd.Timedelta:
-    gaps = (times[1:] - times[:-1]).to_series()
-    return gaps[gaps > 0 * gaps].median()
+    return (times[1:] - times[:-1]).to_series().median()
 
 
 def step_of(index: pd.Index) -> Step:
