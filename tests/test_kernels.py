@@ -12,10 +12,12 @@ from scipy.signal import lfilter
 
 import deltapi
 from deltapi._data.prepare import prepare
-from deltapi._kernels import pairs, regression, tree
+from deltapi._kernels import pairs, tree
 from deltapi._methods import sieve
 from deltapi._methods.autocorrelation import correlogram, inflation, prewhitening, runs
+from deltapi._methods.basis import Basis
 from deltapi._methods.neighbours import Neighbours
+from deltapi._methods.residual import Slopes
 from deltapi._papers.pair_counts import count_enough, count_exactly
 
 
@@ -118,10 +120,10 @@ def test_bartletts_formula_for_two_red_series():
 def test_nested_blocks_match_least_squares_and_skip_a_copy():
     *terms, y = awkward("plain", 200, 5).T
     terms = np.array([terms[0], terms[1], terms[0], terms[3]])
-    inverse, steps = np.zeros((1, 4, 4)), np.zeros((1, 4))
-    regression.nested((terms @ terms.T)[None], (terms @ y)[None], 0.0, inverse, steps)
     slopes = np.linalg.lstsq(terms[[0, 1, 3]].T, y)[0]
-    np.testing.assert_allclose(steps[0] @ inverse[0], np.insert(slopes, 2, 0), atol=1e-12)
+    found = Slopes(terms[None], y)
+    assert found.steps[0] @ found.inverse[0] == pytest.approx(np.insert(slopes, 2, 0), rel=1e-3)
+    assert found.shares([1, 3, 4])[1].tolist() == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize(("n", "columns"), [(200, 2), (300, 5), (1100, 3)])
@@ -154,3 +156,12 @@ def test_a_forked_child_still_works():
     expected = noise()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(noise).get(60) == expected
+
+
+@pytest.mark.parametrize("given", [[0, 1, 2, 3, 4, 5, 6], [4, 0, 1, 2, 5]])
+def test_a_gram_matrix_built_on_an_earlier_one_is_the_whole_product(given):
+    values = awkward("plain", 3000, 8)
+    basis = Basis(prepare(values[:, :7], values[:, 7] + values[:, 0] * values[:, 6]))
+    earlier = sieve.regressions(basis, range(6))
+    later = sieve.regressions(basis, given, earlier)[0].sieve
+    np.testing.assert_allclose(later.gram, later.terms @ later.terms.astype(float).T, atol=1e-8)

@@ -8,6 +8,9 @@ from scipy.signal import lfilter
 
 import deltapi
 from deltapi import systems
+from deltapi._data.prepare import prepare
+from deltapi._methods.basis import Basis
+from deltapi._methods.search import Stepwise
 from deltapi._methods import search
 
 
@@ -234,3 +237,20 @@ def test_on_a_long_table_a_slight_effect_counts_in_the_mean_but_not_in_the_sprea
     result = deltapi.select(X, y)
     assert set(result.selected) == {0, 2} and "sways the spread a little" in result.reason
     assert deltapi.independence_test(y, X[:, 1], given=X[:, [0, 2]]).p_value < 1e-4
+
+
+def test_like_inputs_enter_in_one_step_and_their_proxy_does_not():
+    rng = np.random.default_rng(0)
+    shared, *own, noise = rng.standard_normal((6, 4000))
+    X = np.column_stack([shared + own[0], shared + own[1], shared + own[2], own[3]])
+    X[:, 3] += X[:, 0]
+    table = prepare(X, X[:, :3] @ [3, 2, 2] + 25 * noise)
+    search = Stepwise(Basis(table), [], 4, 0.01)
+    search._forward()
+    assert sorted(search.chosen) == [0, 1, 2]
+
+
+def test_the_pic_counts_a_fine_ripple_on_a_line():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (1000, 3))
+    assert deltapi.select(X, X[:, 0] + np.sin(12 * X[:, 0])).pic[0] > 0.95

@@ -4,7 +4,6 @@ A problem takes a random generator, and says whether the answer was right.
 """
 
 from contextlib import nullcontext
-from importlib import import_module
 from unittest.mock import patch
 
 import numpy as np
@@ -14,20 +13,18 @@ from scipy.signal import lfilter
 
 import deltapi
 from deltapi import systems
+from deltapi._methods import basis, contrasts, covariance, independence, residual
 from deltapi._papers.linear import LinearFit
 
 HOME = "deltapi._methods."
-basis, contrasts, covariance, independence = (
-    import_module(HOME + name) for name in ("basis", "contrasts", "covariance", "independence")
-)
 
 
 def off(name, value):
     return lambda: patch(HOME + name, value)
 
 
-def no_share(kind):
-    return lambda: patch.dict(independence.SHARES, {kind: 1e-300})
+def no_share(*kinds):
+    return lambda: patch.dict(independence.SHARES, dict.fromkeys(kinds, 1e-300))
 
 
 def selects(X, y, inputs):
@@ -274,20 +271,20 @@ SELECT = {
         _then(covariance.Response, lambda self: {"residuals": self.residuals[-1:]}),
         copy_of_the_past,
     ),
-    "Bartlett's formula": (off("covariance.inflation", lambda *_: 1), system("red null")),
+    "Bartlett's formula": (off("residual.inflation", lambda *_: 1), system("red null")),
     "the target's own past": (off("basis.own_past", lambda _: {}), walk_ahead),
     "columns that order the rows": (off("basis.in_order", lambda _: False), grouped),
     "shuffling sorted rows": (off("selection.unsorted", lambda table, _: table), sorted_by_target),
-    "the sandwich": (off("covariance.sandwich", lambda *_: 1), dry),
-    "robustified residuals": (off("covariance.bent", lambda values: values), spikes),
+    "the sandwich": (off("residual.sandwich", lambda *_: 1), dry),
+    "robustified residuals": (off("residual.bent", lambda values: values), spikes),
     "the target's scale": (off("basis.normalised", lambda y: y), multiplied),
     "products in the fit": (off("sieve.PRODUCTS", 0), product_and_copies),
     "a higher bar for few rows": (off("sieve.FEW_ROWS", 0), few_rows),
-    "cells": (_then(covariance.Cells, _no_cells), shared_cycle),
-    "the bound on misfit": (off("covariance.Cells.misfit", lambda *_: 0), system("Ikeda")),
+    "cells": (_then(residual.Cells, _no_cells), shared_cycle),
+    "the bound on misfit": (off("residual.Cells.misfit", lambda *_: 0), system("Ikeda")),
     "the line block": (no_share("line"), trending_driver),
     "curves shared with an input": (off("independence.DOUBLE", 9), trending_walk),
-    "the curve blocks": (no_share("mean"), ripple),
+    "the curve blocks": (no_share("curve", "ripple"), ripple),
     "the product blocks": (no_share("product"), modulated),
     "the spread blocks": (no_share("spread"), system("spread only")),
     "pairs": (no_share("pair"), system("sign")),

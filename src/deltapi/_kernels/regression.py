@@ -6,15 +6,6 @@ from deltapi._kernels.threads import kernel
 
 
 @kernel
-def products(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> None:
-    """Fill out[j] with the product of the two factors in pairs[j]."""
-    for j in range(len(pairs)):
-        a, b = factors[pairs[j, 0]], factors[pairs[j, 1]]
-        for i in range(len(a)):
-            out[j, i] = np.float64(a[i]) * b[i]
-
-
-@kernel
 def centre(terms: np.ndarray, cell: np.ndarray, sizes: np.ndarray, means: np.ndarray) -> None:
     """Subtract from each term its mean over the rows of the same cell. `means` is scratch."""
     for j in range(len(terms)):
@@ -77,32 +68,3 @@ def forward(
         chosen[count] = best
         count, total = count + 1, total - step**2
     return count
-
-
-@kernel
-def nested(
-    gram: np.ndarray, cross: np.ndarray, least: float, inverse: np.ndarray, steps: np.ndarray
-) -> None:
-    """Gram-Schmidt on each block of terms, from its `gram` and its `cross` with a target.
-
-    Row t of inverse[block] makes the t-th orthonormal direction out of the terms, and
-    steps[block, t] is the target's slope on it. Both stay zero for a term that adds under `least`
-    to the sum of squares of those before it, or that single precision cannot tell from them.
-    """
-    size = gram.shape[1]
-    for block in range(len(gram)):
-        g, w = gram[block], inverse[block]
-        for t in range(size):
-            left = g[t, t]
-            w[t, t] = 1.0
-            for earlier in range(t):
-                overlap = 0.0
-                for j in range(earlier + 1):
-                    overlap += w[earlier, j] * g[t, j]
-                left -= overlap**2
-                for j in range(earlier + 1):
-                    w[t, j] -= overlap * w[earlier, j]
-            scale = 1 / np.sqrt(left) if left > 1e-4 * g[t, t] + least else 0.0
-            for j in range(t + 1):
-                w[t, j] *= scale
-                steps[block, t] += w[t, j] * cross[block, j]

@@ -59,11 +59,11 @@ def correlogram(series: np.ndarray) -> np.ndarray:
     return products / np.maximum(products[..., :1], 1e-30)
 
 
-def inflation(one: np.ndarray, other: np.ndarray) -> float:
+def inflation(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """By how much two correlograms widen the variance of a covariance (Bartlett 1935).
 
     The sum stops at its highest, since the far lags of a sample lean negative. That would add about
     a standard error to the sum for white noise, so one is taken off.
     """
-    error = np.sqrt(other[1:] @ other[1:] / (5 * len(other)))
-    return max(1.0, float(2 * (np.cumsum(one * other).max() - error) - 1))
+    error = np.linalg.norm(other[..., 1:], axis=-1) / np.sqrt(5 * other.shape[-1])
+    return np.maximum(1.0, 2 * (np.cumsum(one * other, axis=-1).max(axis=-1) - error) - 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -15,7 +16,6 @@ from deltapi._methods.sorting import in_order, monotone
 CURVES = 18
 BEND = 3.0  # mean absolute residuals
 KNOTS = 12
-_CACHED_VALUES = 50_000_000
 
 
 class Basis:
@@ -41,7 +41,6 @@ class Basis:
         self.own_past = own_past(table)
         self._scores = ndtri(np.arange(2 * self.n).clip(1) / (2 * self.n)).astype(np.float32)
         self.position = lru_cache(None)(self._position)
-        self.curves = lru_cache(1 + _CACHED_VALUES // (CURVES * table.n))(self._curves)
 
     def ordered(self, columns: Iterable[int]) -> list[int]:
         """By their values, so that no result depends on the order of the columns."""
@@ -53,25 +52,21 @@ class Basis:
         flip = position[np.argmax(abs(position - 0.5) > 1e-9)] > 0.5
         return (1 - position if flip else position).astype(np.float32)
 
-    def _curves(self, column: int) -> np.ndarray:
-        """(curve, row): the normal score, its square, then cosines cos kπu of the rank u."""
-        position = self.position(column)
-        curves = np.empty((CURVES, self.n), np.float32)
-        cosines(position, curves[2:])
-        # The first two cosines resemble the score and its square, so they wait for a later block.
-        curves[2:7] = curves[[4, 5, 6, 2, 3]]
-        curves[0] = self._scores[np.rint(position * (2 * self.n)).astype(np.int32)]
+    def curves(self, columns: Sequence[int], count: int = CURVES) -> np.ndarray:
+        """(column, curve, row): the normal score, its square, then cos kπu of the rank u."""
+        position = np.array([self.position(j) for j in columns]).reshape(-1, self.n)
+        curves = np.empty((max(count, 7 if count > 2 else 2), *position.shape), np.float32)
+        self._scores.take(
+            np.rint(position * (2 * self.n)).astype(np.intp), out=curves[0], mode="clip"
+        )
         curves[1] = curves[0] ** 2 - 1
-        return curves
-
-
-def cosines(position: np.ndarray, out: np.ndarray) -> None:
-    """Fill out[k] with cos((k + 1) π position), by Chebyshev's recurrence."""
-    out[0] = np.cos(np.float32(np.pi) * position)
-    twice = 2 * out[0]
-    for k in range(1, len(out)):
-        np.multiply(twice, out[k - 1], out=out[k])
-        out[k] -= out[k - 2] if k > 1 else 1
+        if count > 2:  # The first two cosines resemble those, so they wait for a later block.
+            cosines: list[Any] = [1, *(curves[slot] for slot in [5, 6, 2, 3, 4, *range(7, count)])]
+            twice = 2 * np.cos(np.float32(np.pi) * position, out=cosines[1])
+            for k in range(2, len(cosines)):  # Chebyshev's recurrence
+                np.multiply(twice, cosines[k - 1], out=cosines[k])
+                cosines[k] -= cosines[k - 2]
+        return np.ascontiguousarray(curves[:count].swapaxes(0, 1))
 
 
 def bent(residual: np.ndarray) -> np.ndarray:

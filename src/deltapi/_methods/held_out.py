@@ -7,7 +7,7 @@ from scipy.linalg import solve_triangular
 
 from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, pieces
-from deltapi._methods.sieve import Fit, Sieve, cholesky, forward
+from deltapi._methods.sieve import Fit, Sieve, cholesky, forward, inner
 
 FOLDS = 10
 
@@ -15,10 +15,10 @@ FOLDS = 10
 def held_out_residuals(sieve: Sieve, y: np.ndarray) -> np.ndarray:
     """On the sieve's rows. Each fold chooses its terms anew, or a flood would fit itself."""
     y, anything = y[sieve.rows], np.ones(len(sieve.gram), bool)
-    cross, total = sieve.terms @ y, y @ y
+    cross, total = inner(y[None], sieve.terms)[0], y @ y
 
     def residuals(fold: slice) -> np.ndarray:
-        terms, held = sieve.terms[:, fold], y[fold]
+        terms, held = sieve.terms[:, fold].astype(float), y[fold]
         others = sieve.gram - terms @ terms.T, cross - terms @ held, total - held @ held
         slopes = forward(*others, len(y) - len(held), sieve.core, anything)[2]
         return held - np.clip(slopes @ terms, y.min(), y.max())

@@ -4,7 +4,7 @@ Each basis block is one small family of functions of the candidate, with its sha
 candidates and the classes of a target add up by Bonferroni's rule.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import compress
@@ -15,13 +15,15 @@ from deltapi._data.limits import MAX_CLASSES, check_limit
 from deltapi._data.table import Table
 from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.basis import Basis
-from deltapi._methods.covariance import Cells, Residual, Response
+from deltapi._methods.covariance import Effect, Evidence, Response, in_turn
+from deltapi._methods.residual import OTHER, Cells, Residual
 from deltapi._methods.season import SURE_HARMONICS, Cycle
 from deltapi._methods.sieve import Fit, Regression, cycle_owner, stretches
 
-CURVE_BLOCKS = 1, 2, 5, 12
-PRODUCT_BLOCKS = 3, 9
-SHARES = {"line": 0.1, "mean": 0.3, "product": 0.35, "spread": 0.15, "pair": 0.1}  # of alpha
+# For each kind of test, the sizes of its nested blocks, and its share of alpha.
+BLOCKS = {"line": [1], "curve": [1, 2, 5], "ripple": [12], "product": [3, 9], "spread": [1, 2, 5]}
+SHARES = dict(line=0.1, curve=0.225, ripple=0.075, product=0.35, spread=0.15, pair=0.1)
+STAGES = [["line", "curve"], ["ripple", "product"], ["spread"]]  # the cheapest first
 DOUBLE = 0.98  # a correlation of normal scores
 _MOST_ROWS = 2_000_000  # enough to show a PIC of 0.004
 
@@ -65,14 +67,27 @@ class Tests:
         cells = Cells(points.reshape(-1, basis.n))
         self.each = [_OneResponse(one, given, among, without, cells) for one in regressions]
 
-    def stages(self, columns: list[int], alpha: float = 1.0) -> Iterator[list[Finding]]:
-        """The findings for each column, kind by kind, and the cheapest kind first."""
-        for found in zip(*(tests.stages(columns, alpha) for tests in self.each), strict=True):
-            yield list(map(best, zip(*found, strict=True)))
+    def run(self, kinds: Sequence[str], columns: list[int], alpha: float = 1.0) -> list[Finding]:
+        """A finding of each kind for each column."""
+        found = [one.run(kinds, columns, alpha) for one in self.each]
+        return list(map(best, zip(*found, strict=True)))
 
     def of(self, *columns: int) -> Finding:
         """The best finding for any of the columns by itself, however weak."""
-        return best(finding for findings in self.stages(list(columns)) for finding in findings)
+        return best(finding for kind in BLOCKS for finding in self.run([kind], list(columns)))
+
+    def in_turn(self, findings: list[Finding]) -> list[Finding]:
+        """Each column's first finding of the last run, tested beside those before it."""
+        effects = {key: effect for tests in self.each for key, effect in tests.effects.items()}
+        groups: dict[Residual, list[Finding]] = {}
+        first = {finding.columns: finding for finding in reversed(findings)}
+        for finding in sorted(first.values(), key=findings.index):
+            groups.setdefault(effects[finding].residual, []).append(finding)
+        found = []
+        for group in groups.values():
+            turns = in_turn([effects[finding] for finding in group])
+            found += [group[0], *(replace(group[i], pic=pic, log_p=p) for i, pic, p in turns)]
+        return found
 
     def pair(self, columns: list[int]) -> Finding:
         """The best product of two candidates' curves, or sum of two that nearly cancel."""
@@ -100,46 +115,42 @@ class _OneResponse:
         self.given, self.among, self.without, self.cells = given, among, without, cells
         self.mean = Response(regression.fit(without), cells)
 
-    def stages(self, columns: list[int], alpha: float) -> Iterator[list[Finding]]:
-        lines = self._test("line", self.mean, self._lines, [1], columns, alpha)
-        curves = self._test("mean", self.mean, self._curves, CURVE_BLOCKS, columns, alpha)
-        yield lines + curves
-        if self.given:
-            alike = alpha, len(self.given)
-            yield self._test("product", self.mean, self._products, PRODUCT_BLOCKS, columns, *alike)
-        if self.basis.table.target.levels is None:  # A class's spread follows from its mean.
-            yield self._test("spread", self.spread, self._curves, CURVE_BLOCKS[:3], columns, alpha)
+    def run(self, kinds: Sequence[str], columns: list[int], alpha: float) -> list[Finding]:
+        self.effects: dict[Finding, Effect] = {}
+        return [finding for kind in kinds for finding in self._test(kind, columns, alpha)]
 
-    def _test(
-        self,
-        kind: str,
-        response: Response,
-        terms: Callable[[list[int], int], np.ndarray],
-        sizes: Sequence[int],
-        columns: list[int],
-        alpha: float,
-        tries: int = 1,
-    ) -> list[Finding]:
+    def _test(self, kind: str, columns: list[int], alpha: float) -> list[Finding]:
+        tries, sizes = len(self.given) if kind == "product" else 1, BLOCKS[kind]
+        # A class's spread follows from its mean.
+        if not tries or (kind == "spread" and self.basis.table.target.levels is not None):
+            return []
+        terms = {"line": self._lines, "product": self._products}.get(kind, self._curves)
+        response = self.spread if kind == "spread" else self.mean
         penalty = self._penalty(kind, self.among * tries)
         lags = self.basis.own_past | dict.fromkeys(self.basis.clocks, 0)
 
-        def test(part: slice) -> list[tuple[float, float, float]]:
-            blocks, own = terms(columns[part], sizes[-1]), list(map(lags.get, columns[part]))
+        def test(part: slice) -> list[Evidence]:
+            own = [lags.get(j, OTHER) for j in columns[part]]
+            blocks = terms(columns[part], sizes[-1])
             return response.test(blocks, sizes, np.log(alpha) - penalty, own)
 
-        batches = pieces(len(columns), 1 + 2**20 // (max(sizes[-1], 6) * self.basis.n))
-        found = [each for batch in in_parallel(test, batches) for each in batch]
-        return [
-            Finding((j,), kind, float(pic), log_p + penalty, strength + penalty)
-            for j, (pic, log_p, strength) in zip(columns, found, strict=True)
-        ]
+        values = len(columns) * max(sizes[-1], 3) * self.basis.n
+        count = 2 * round(values / 2**21 + 0.4) or 1  # even, so that no core waits for the last
+        batches = in_parallel(test, pieces(len(columns), -(-len(columns) // count)))
+        found = [each for batch in batches for each in batch]
+        findings = []
+        for j, (pic, log_p, strength, effect) in zip(columns, found, strict=True):
+            findings.append(Finding((j,), kind, pic, log_p + penalty, strength + penalty))
+            if effect:
+                self.effects[findings[-1]] = effect._replace(penalty=effect.penalty + penalty)
+        return findings
 
     def sum(self, columns: list[int]) -> Finding:
         blocks = np.hstack([self._lines(columns, 1), self._curves(columns, 1)]).swapaxes(0, 1)
         timely = not set(columns).isdisjoint([*self.basis.own_past, *self.basis.clocks])
-        found = self.mean.test(blocks.copy(), [len(columns)], lags=[0 if timely else None] * 2)
+        found = self.mean.test(blocks.copy(), [len(columns)], lags=0 if timely else OTHER)
         penalty = np.log(len(blocks) * len(self.basis.responses))
-        return best(Finding(tuple(columns), "sum", a, b + penalty, c) for a, b, c in found)
+        return best(Finding(tuple(columns), "sum", a, b + penalty, c) for a, b, c, _ in found)
 
     def pair(self, columns: list[int]) -> Finding:
         residual, m = self.mean.residuals[-1], len(columns)
@@ -164,9 +175,9 @@ class _OneResponse:
         # Each pair has four products and a sum.
         penalty, findings = self._penalty("pair", 5 * m * (m - 1) / 2), []
         for pair, terms in [product, ((c, d), curves[[c, d], 0])]:
-            ((pic, log_p, plain),) = self.mean.test(terms[None], [len(terms)])
+            ((pic, log_p, plain, _),) = self.mean.test(terms[None], [len(terms)])
             both = tuple(sorted(columns[i] for i in pair))
-            findings.append(Finding(both, "pair", float(pic), log_p + penalty, plain + penalty))
+            findings.append(Finding(both, "pair", pic, log_p + penalty, plain + penalty))
         return min(findings, key=lambda finding: finding.log_p)
 
     @cached_property
@@ -178,21 +189,17 @@ class _OneResponse:
         return self.basis.table.x[columns, None].astype(np.float32)
 
     def _curves(self, columns: list[int], count: int) -> np.ndarray:
-        curves = np.empty((len(columns), count, self.basis.n), np.float32)
-        for block, column in zip(curves, columns, strict=True):  # one at a time, to spare memory
-            block[:] = self.basis.curves(column)[:count]
-            if (double := self._double(block[0])) is not None:
-                same = self.basis.curves(double)[:count]
-                block -= same * (np.vecdot(block, same) / (np.vecdot(same, same) + 1e-9))[:, None]
+        """Less the same curves of a given input with nearly the candidate's ranks. The fit keeps
+        only some of those, and the candidate must not take the credit for the others."""
+        curves = self.basis.curves(columns, count)
+        if self.given:
+            scores = curves[:, 0]
+            likeness = abs(scores @ self._partners[:, 0].T) / np.vecdot(scores, scores)[:, None]
+            for i in np.flatnonzero(likeness.max(axis=1) > DOUBLE):
+                (same,) = self.basis.curves([self.given[likeness[i].argmax()]], count)
+                slopes = np.vecdot(curves[i], same) / (np.vecdot(same, same) + 1e-9)
+                curves[i] -= slopes[:, None] * same
         return curves
-
-    def _double(self, score: np.ndarray) -> int | None:
-        """A given input with nearly the candidate's ranks. The fit keeps only some of its curves,
-        and the candidate must not take the credit for the others."""
-        if not self.given:
-            return None
-        likeness = abs(self._partners[:, 0] @ score) / (score @ score)
-        return self.given[likeness.argmax()] if likeness.max() > DOUBLE else None
 
     def _products(self, columns: list[int], count: int) -> np.ndarray:
         """Three curves of each candidate, alone and times two curves of its likeliest partner."""
@@ -206,7 +213,7 @@ class _OneResponse:
 
     @cached_property
     def _partners(self) -> np.ndarray:
-        return np.array([self.basis.curves(j)[:2].copy() for j in self.given])
+        return self.basis.curves(self.given, 2)
 
     def _penalty(self, kind: str, tries: float) -> float:
         """Bonferroni's. With no input given, the products' share goes to the others."""
@@ -221,11 +228,10 @@ def cycles_that_matter(basis: Basis, fits: list[Fit], alpha: float) -> list[Cycl
         others = (fit.owners != cycle_owner(number)).all(axis=1)
         without = replace(fit, terms=fit.terms[others], gram=None)
         residual = Residual(without, Cells(np.empty((0, basis.n))), fit.filter)
-        slopes, sizes = residual.regress(basis.waves[number][None]), (2, 2 * SURE_HARMONICS, 99)
-        log_p = min(
-            residual.log_p(slopes.fitted(0, size), terms, lag=0)
-            for size, terms in zip(sizes, slopes.shares(sizes)[1][0], strict=True)
-        )
+        slopes, sizes = residual.regress(basis.waves[number][None]), [2, 2 * SURE_HARMONICS, 99]
+        zeros = np.zeros(len(sizes), int)
+        fitted = slopes.fitted(zeros, np.array(sizes))
+        log_p = residual.log_p(fitted, slopes.shares(sizes)[1][0], lags=zeros).min()
         return log_p <= np.log(alpha / len(sizes) / len(basis.cycles) / len(fits))
 
     def matters(number: int) -> bool:

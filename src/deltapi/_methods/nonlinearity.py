@@ -4,9 +4,12 @@ import numpy as np
 
 from deltapi._methods.autocorrelation import prewhitening
 from deltapi._methods.basis import Basis
-from deltapi._methods.covariance import Cells, Response
-from deltapi._methods.independence import CURVE_BLOCKS, product_strength
+from deltapi._methods.covariance import Response
+from deltapi._methods.independence import BLOCKS, product_strength
+from deltapi._methods.residual import Cells
 from deltapi._methods.sieve import Fit
+
+_SIZES = BLOCKS["curve"] + BLOCKS["ripple"]
 
 
 def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) -> float:
@@ -18,7 +21,7 @@ def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) ->
     columns = basis.table.usable
     if not columns or basis.n < len(linear) + 5 or residual.std() < 1e-7:
         return 1.0
-    curves = np.array([basis.curves(j)[: CURVE_BLOCKS[-1]] for j in columns])
+    curves = basis.curves(columns, _SIZES[-1])
     weights = _precision(curves[:, :2].reshape(-1, basis.n), residual)
     terms, target = linear * weights, residual * weights
     white = prewhitening(
@@ -28,12 +31,12 @@ def curvature_p_value(basis: Basis, linear: np.ndarray, residual: np.ndarray) ->
     response = Response(fit, Cells(np.empty((0, basis.n))), bend=False)
 
     weighted = curves * weights.astype(np.float32)
-    log_p = min(found[1] for found in response.test(weighted, CURVE_BLOCKS)) + np.log(len(columns))
+    log_p = min(found.log_p for found in response.test(weighted, _SIZES)) + np.log(len(columns))
     if len(columns) > 1:
         strength = product_strength(weighted[:, 0], curves[:, 0], response.plain.values)
         np.fill_diagonal(strength, -1)
         a, b = np.unravel_index(strength.argmax(), strength.shape)
-        ((_, pair, _),) = response.test((weighted[a, 0] * curves[b, 0])[None, None], [1])
+        pair = response.test((weighted[a, 0] * curves[b, 0])[None, None], [1])[0].log_p
         log_p = min(log_p, pair + np.log(len(columns) * (len(columns) - 1) / 2)) + np.log(2)
     return float(np.exp(min(log_p, 0)))
 

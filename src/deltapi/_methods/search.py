@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from deltapi._data.table import Table
-from deltapi._kernels.threads import in_parallel
+from deltapi._kernels.threads import in_parallel, limit_threads
 from deltapi._methods.basis import Basis
 from deltapi._methods.covariance import BEYOND_DOUBT
 from deltapi._methods.held_out import gains
-from deltapi._methods.independence import Finding, Tests, cycles_that_matter
+from deltapi._methods.independence import STAGES, Finding, Tests, cycles_that_matter
 from deltapi._methods.season import Season, cycles
-from deltapi._methods.sieve import SAMPLE, regressions, stretches
+from deltapi._methods.sieve import SAMPLE, Regression, regressions, stretches
 from deltapi._papers.steps import Search, Step, exhausted
 from deltapi._progress import report
 
@@ -31,7 +31,8 @@ def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: 
     if table.n > 2 * SAMPLE:  # Part of a long table finds most inputs, and all of it the rest.
         pilot = Stepwise(Basis(table.rows(stretches(table.n)), offered), forced, cap, alpha)
         pilot.settle()
-    return Stepwise(Basis(table, offered), forced, cap, alpha, pilot).run()
+    with limit_threads(1 + table.n // 1_500):  # On few rows, threads only wait for each other.
+        return Stepwise(Basis(table, offered), forced, cap, alpha, pilot).run()
 
 
 class Stepwise:
@@ -48,6 +49,7 @@ class Stepwise:
         self.steps: list[Step] = pilot.steps if pilot else []
         list(in_parallel(basis.position, self.pool))
         self.dropped: set[int] = set()
+        self.fitted: list[Regression] = []
         known = pilot.defences if pilot else {}  # Those in `defences` hold for the inputs chosen.
         self.defences: dict[int, Defence] = {
             j: d for j, d in known.items() if d[0].log_p < BEYOND_DOUBT
@@ -104,7 +106,7 @@ class Stepwise:
         known = self.defences | entered if all(f.pic < SLIGHT for f in changes) else {}
         self.defences = {j: known[j] for j in chosen if j in known and holds(j, known[j][0])}
         report(f"{len(chosen)} inputs after {len(self.steps)} steps", lasting=True)
-        self.chosen, self.fitted = chosen, regressions(self.basis, chosen)
+        self.chosen, self.fitted = chosen, regressions(self.basis, chosen, self.fitted)
 
     def _tests(self, without: list[int]) -> Tests:
         among = len(self.pool) - len(self.chosen) + len(without)
@@ -120,13 +122,15 @@ class Stepwise:
             return Step("stopped", why=why)
         tests, rest = self._tests([]), [j for j in self.pool if j not in self.chosen]
         room, tried = self.cap - len(self.chosen), []
-        for findings in tests.stages(rest, self.alpha):
+        for kinds in STAGES:
+            findings = tests.run(kinds, rest, self.alpha)
             tried += findings
             if passed := self._passing(findings):
                 # A strong input changes what is left, and so what the others have to show.
                 least = CLOSE * passed[0].pic * (passed[0].pic > STRONG)
-                leaders = [each for each in passed if each.pic >= least]
-                self._add(self._unlike(leaders)[:room], others=findings)
+                turns = tests.in_turn(passed)
+                leaders = [each for each in turns if each.pic >= least and self._passes(each)]
+                self._add(leaders[:room], others=findings)
                 return None
         if min(len(rest), room) > 1 and self._passes(pair := tests.pair(rest)):
             self._add([pair], others=tried)
@@ -165,14 +169,18 @@ class Stepwise:
         likeness = self._likeness[column]
         alike = [j for j in self.pool if j not in self.chosen and likeness[j] > ALIKE]
         rivals = sorted(alike, key=lambda j: -likeness[j])[:RIVALS]
-        tests, found = self._tests([column]), []
-        for stage, findings in enumerate(tests.stages([column, *rivals], self.alpha)):
-            found += self._passing(findings)
-            own = [finding for finding in found if finding.columns == (column,)]
-            contested = any(f.pic > CLOSE * own[0].pic for f in found if own and f not in own)
-            if own and (stage or not contested):
+        tests, (first, *later) = self._tests([column]), STAGES
+        found = self._passing(tests.run(first, [column, *rivals], self.alpha))
+        if own := _about(column, found):  # Only close rivals go on to the dearer tests.
+            close = [finding for finding in found if finding.pic > CLOSE * own[0].pic]
+            rivals = [j for j in rivals if _about(j, close)]
+            later = later if rivals else [["ripple"]]
+        elif not self._passes(alone := tests.of(column)):
+            return alone, alone
+        for kinds in later:
+            found += self._passing(tests.run(kinds, [column, *rivals], self.alpha))
+            if own := _about(column, found):
                 return min(own, key=lambda finding: finding.log_p), min(found, key=_strength)
-        alone = tests.of(column)
         return alone, alone
 
     def _swap(self, column: int) -> None:
@@ -210,26 +218,22 @@ class Stepwise:
         again = new & self.dropped and finding.log_p > BEYOND_DOUBT
         return finding.p_value <= self.alpha and not (useless or again)
 
-    def _unlike(self, findings: list[Finding]) -> list[Finding]:
-        """The first, and all that are unlike those taken before: they can enter in one step."""
-        taken: dict[int, Finding] = {}
-        for finding in findings:
-            if not (self._likeness[finding.columns[0], list(taken)] > ALIKE).any():
-                taken[finding.columns[0]] = finding
-        return list(taken.values())
-
     @cached_property
     def _likeness(self) -> np.ndarray:
         """(column, column): the highest correlation between their first two curves."""
         table, every = self.basis.table, 1 + self.basis.n // 2_000
         curves = np.zeros((2, len(table.x), len(table.y[::every])), np.float32)
         for j in self.pool:
-            curves[:, j] = self.basis.curves(j)[:2, ::every]
+            curves[:, j] = self.basis.curves([j], 2)[0, :, ::every]
         curves -= curves.mean(axis=2, keepdims=True)
         curves /= np.linalg.norm(curves, axis=2, keepdims=True) + 1e-9
         likeness = np.max([abs(a @ b.T) for a in curves for b in curves], axis=0).round(4)
         np.fill_diagonal(likeness, 1)
         return likeness
+
+
+def _about(column: int, findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if finding.columns == (column,)]
 
 
 def _strength(finding: Finding) -> float:

@@ -40,7 +40,7 @@ class Fit:
 class Sieve:
     """The dictionary. Each term is the product of two factors, of which the first is 1."""
 
-    def __init__(self, basis: Basis, given: Sequence[int]) -> None:
+    def __init__(self, basis: Basis, given: Sequence[int], earlier: "Sieve | None" = None) -> None:
         self.basis, self.rows = basis, stretches(basis.n)
         self.own_past = set(basis.own_past) & set(given)
         self.run = np.minimum(basis.run[self.rows], runs(self.rows))
@@ -50,19 +50,32 @@ class Sieve:
         sure |= {cycle_owner(c): 2 * SURE_HARMONICS for c in range(len(basis.waves))}
         rows = self.rows if len(self.rows) < basis.n else slice(None)
         families = [np.ascontiguousarray(self._factors(each)[:, rows]) for each in sure]
-        self.sample = np.vstack(families)
+        self.terms = np.empty((sum(map(len, families)) + PRODUCTS, len(self.rows)), np.float32)
+        np.concatenate(families, out=self.terms[: len(self.terms) - PRODUCTS])
         self.owner = owner = np.repeat(list(sure), list(map(len, families)))
         self.place = place = np.concatenate([np.arange(len(family)) for family in families])
         core = np.flatnonzero(place < np.array([sure[each] for each in owner]))
         self.core = core[np.argsort(place[core], kind="stable")]
-        self.pairs = np.column_stack([np.arange(len(owner)), np.zeros(len(owner), int)])
-        self.pairs = np.vstack([self.pairs, self._promising_products(owner, place)])
-        self.owners = owner[self.pairs]
-        self.terms = _products(self.sample, self.pairs)
+        products = self._promising_products(owner, place)
+        self.pairs = np.vstack([np.c_[: len(owner)] * [1, 0], products])
+        self.owners, self.terms = owner[self.pairs], self.terms[: len(self.pairs)]
+        _multiply(self.terms, products, self.terms[len(owner) :])
+        self.names = list(map(tuple, np.hstack([self.owners, place[self.pairs]]).tolist()))
+        self._earlier = earlier if earlier and "gram" in vars(earlier) else None
 
     @cached_property
     def gram(self) -> np.ndarray:
-        return gram_of(self.terms)
+        """A step of the search changes few terms, so most of it is the earlier sieve's."""
+        earlier, self._earlier = self._earlier, None
+        where = {name: i for i, name in enumerate(earlier.names if earlier else [])}
+        at = np.array([where.get(name, -1) for name in self.names])
+        new = np.flatnonzero(at < 0)
+        if not earlier or 2 * len(new) > len(at):
+            return gram_of(self.terms)
+        gram = earlier.gram[np.ix_(at, at)]
+        gram[new] = inner(self.terms[new], self.terms)
+        gram[:, new] = gram[new].T
+        return gram
 
     def on_all_rows(self, chosen: np.ndarray) -> np.ndarray:
         """These terms. A long table has no room to keep every factor, so they are made again."""
@@ -73,7 +86,8 @@ class Sieve:
         for owner in set(self.owner[used]):
             own = self.owner[used] == owner
             factors[own] = self._factors(owner)[self.place[used[own]]]
-        return _products(factors, pairs.reshape(-1, 2))
+        terms = np.empty((len(chosen), self.basis.n), np.float32)
+        return _multiply(factors, pairs.reshape(-1, 2), terms)
 
     def filter(
         self, residual: np.ndarray, run: np.ndarray, without: Collection[int] = ()
@@ -82,12 +96,12 @@ class Sieve:
         return None if self.own_past - set(without) else prewhitening(residual, run)
 
     def core_residuals(self, targets: np.ndarray) -> np.ndarray:
-        core, inner = self._core
-        return targets - solve(inner, core @ targets.T).T @ core
+        core, gram = self._core
+        return targets - solve(gram, core @ targets.T).T @ core
 
     @cached_property
     def _core(self) -> tuple[np.ndarray, np.ndarray]:
-        core = self.sample[self.core[: len(self.rows) // 3]].astype(float)
+        core = self.terms[self.core[: len(self.rows) // 3]].astype(float)
         return core, gram_of(core)
 
     def _factors(self, owner: int) -> np.ndarray:
@@ -100,7 +114,7 @@ class Sieve:
             return basis.waves[cycle_owner(owner)]
         x, text = basis.table.x[owner], basis.table.scales[owner].levels is not None
         levels = design(basis.table, owner)[: 100 * text]
-        return np.vstack([x, basis.curves(owner), x * x, x * x * x, *levels], dtype=np.float32)
+        return np.vstack([x, basis.curves([owner])[0], x * x, x * x * x, *levels], dtype=np.float32)
 
     def _promising_products(self, owner: np.ndarray, place: np.ndarray) -> np.ndarray:
         """(product, 2): those of two owners' first factors that best follow the residual."""
@@ -112,7 +126,7 @@ class Sieve:
             residual = self.core_residuals(self.basis.responses[0][-1:, self.rows])[0]
             white = self.filter(residual, self.run)
             residual = (white(residual) if white else residual).astype(np.float32)
-            values = self.sample[first] - self.sample[first].mean(axis=1, keepdims=True)
+            values = self.terms[first] - self.terms[first].mean(axis=1, keepdims=True)
             strength = ((values * residual) @ values.T) ** 2 / (values**2 @ values.T**2 + 1e-9)
             best = np.sort(np.argsort(-strength[a, b], kind="stable")[:PRODUCTS])
             a, b = a[best], b[best]
@@ -138,7 +152,7 @@ class Regression:
             terms, self.filtered = white(sieve.terms) if white else sieve.terms, bool(white)
             self.targets = white(sample) if white else sample
             self.gram = gram_of(terms) if white else sieve.gram
-            self.cross = self.targets @ terms.T
+            self.cross = inner(self.targets, terms)
             scale, chosen, slopes = self._likeliest(np.ones(len(self.gram), bool))
             residual = sample[scale] - slopes[chosen] @ sieve.terms[chosen]
             left = (white(residual) if white else residual).var()
@@ -156,7 +170,7 @@ class Regression:
         """The fit that uses no term of these owners."""
         allowed = ~np.logical_or(*np.isin(self.sieve.owners.T, list(without)))
         scale, chosen, slopes = self._likeliest(allowed)
-        terms = self.sieve.on_all_rows(chosen)
+        terms = self.sieve.on_all_rows(chosen).astype(float)
         residual = self.scales[scale] - slopes[chosen] @ terms
         white = self.sieve.filter(residual, self.sieve.basis.run, without)
         known = not self.filtered and len(self.sieve.rows) == len(residual)
@@ -164,9 +178,11 @@ class Regression:
         return Fit(terms, self.sieve.owners[chosen], self.scales[scale], white, gram)
 
 
-def regressions(basis: Basis, given: Sequence[int]) -> list[Regression]:
+def regressions(
+    basis: Basis, given: Sequence[int], earlier: Sequence[Regression] = ()
+) -> list[Regression]:
     """One for each response, on one sieve."""
-    sieve = Sieve(basis, given)
+    sieve = Sieve(basis, given, earlier[0].sieve if earlier else None)
     return [Regression(sieve, scales) for scales in basis.responses]
 
 
@@ -188,8 +204,17 @@ def forward(
 
 
 def gram_of(terms: np.ndarray) -> np.ndarray:
-    parts = [terms[:, part] for part in pieces(terms.shape[1], max(2**10, terms.shape[1] // 4 + 1))]
-    return reduce(np.add, in_parallel(lambda part: part @ part.T, parts))
+    return inner(terms, terms)
+
+
+def inner(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a @ b.T in double precision, by stretches of rows that stay in the cache."""
+
+    def product(rows: slice) -> np.ndarray:
+        one = np.asarray(a[:, rows], float)
+        return one @ (one if b is a else np.asarray(b[:, rows], float)).T
+
+    return reduce(np.add, in_parallel(product, pieces(a.shape[1], 2**10)))
 
 
 def cholesky(gram: np.ndarray) -> np.ndarray:
@@ -197,13 +222,9 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
     return np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-20))
 
 
-def _products(factors: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    out = np.empty((len(pairs), factors.shape[1]))
-
-    def fill(part: slice) -> None:
-        regression.products(factors, pairs[part], out[part])
-
-    list(in_parallel(fill, pieces(len(pairs), 1 + 2**19 // factors.shape[1])))
+def _multiply(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> np.ndarray:
+    for (a, b), term in zip(pairs.tolist(), out, strict=True):
+        np.multiply(factors[a], factors[b], out=term)
     return out
 
 

@@ -29,7 +29,7 @@ def _extended(table: Table, chosen: list[int], seasons: Sequence[Cycle], cap: in
     cycle = seasonal_slopes(table.columns(chosen), seasons) @ harmonics(seasons, table.axis)
 
     def terms(column: int) -> np.ndarray:
-        return np.vstack([table.x[column], basis.curves(column)[:7]])
+        return np.vstack([table.x[column], basis.curves([column], 7)[0]])
 
     for column in chosen:
         fit.add_terms(terms(column))

@@ -119,7 +119,7 @@ def weigh(table: Table, pic: Sequence[float] | np.ndarray) -> np.ndarray:
             return float(column in table.usable)
         values = np.vstack([table.responses, table.x[column]])
         x, asked = table.x[others], values[:, :_WEIGHT_QUERIES]
-        fitted = _rank_weighted(tree.build(x), x[:, :_WEIGHT_QUERIES], values, k, own=True)
+        fitted = _rank_weighted(tree.build(x, 2 * k), x[:, :_WEIGHT_QUERIES], values, k, own=True)
         left = (asked - fitted).std(axis=1) / np.maximum(asked.std(axis=1), 1e-12)
         return float(left[:-1].mean() + left[-1]) / 2
 
