@@ -6,12 +6,11 @@ logarithm. Bin b holds the distances in (edge[b - 1], edge[b]].
 
 import numpy as np
 
-from deltapi._kernels.threads import kernel
+from deltapi._kernels.threads import kernel, pieces
 
 _DELTA_SHIFT, _EPSILON_SHIFT = 52 - 2, 52 - 3  # four and eight bins to an octave
 _SMALLEST = int(np.float64(2.0**-16).view(np.int64))
 LEAF = 256  # rows of a tree's leaf, at most
-_CELLS = 25  # to a standard deviation, in the one-byte copy of the points
 _RUN = 512  # rows at a time, so the scratch arrays stay in the first-level cache
 
 
@@ -63,83 +62,94 @@ def count_all(
                     histogram[cell[j]] += 1
 
 
+def coarse(points: np.ndarray, width: float) -> np.ndarray:
+    """(dimension, row) bytes, which wrap round. They rule out 32 pairs to an instruction."""
+    cells = np.zeros((points.shape[1], len(points) + LEAF), np.uint8)
+    for part in pieces(len(points), 2**12):
+        cells[:, part] = np.floor(points[part] / width).astype(np.int64).T
+    return cells
+
+
 @kernel
 def count_close(
-    tree: tuple,
-    y: np.ndarray,
-    time: np.ndarray,
-    block: np.ndarray,
-    queries: tuple[int, int, int],
-    limits: tuple[float, int, int],
-    counts: np.ndarray,
-) -> int:
-    """Count the pairs within a radius and beyond a time window, by the tree.
+    rows: tuple, spans: np.ndarray, d: int, radius: float, window: int, counts: np.ndarray
+) -> None:
+    """Count the pairs within a radius in d dimensions, and beyond a time window.
 
-    `limits` are those two, and how many of the points after it each query meets. `queries` are a
-    start, a stop and a step. counts[b, δ, ε] takes the pairs with a row in block b, and
-    counts[-1] those with both rows in one block. The other arrays are in leaf order. Returns the
-    number of pairs that had to be looked at.
-
-    A byte for each coordinate, which wraps round, rules out most pairs 32 to an instruction.
+    Each span is a row, and the start and stop of its partners. counts[b, δ, ε] takes the pairs with
+    a row in block b, and counts[-1] those with both rows in one block. Beyond the radius the
+    counts are incomplete.
     """
+    cells, width, points, y, time, block = rows
+    spare = min(int(radius / width) + 1, 128)  # cells on either side
+    gaps, bits = np.zeros(LEAF, np.uint8), np.empty(32, np.uint8)
+    words, widest = bits.view(np.uint64), np.uint8(min(2 * spare, 255))
+    for span in range(len(spans)):
+        i, stop = np.uint64(spans[span, 0]), spans[span, 2]
+        for run in range(spans[span, 1], stop, LEAF):
+            for axis in range(0, d, 2):
+                a, b = np.uint64(axis), np.uint64(min(axis + 1, d - 1))
+                one, two = np.uint8(cells[a, i] - spare), np.uint8(cells[b, i] - spare)
+                for j in range(LEAF):
+                    x, z = cells[a, np.uint64(run + j)], cells[b, np.uint64(run + j)]
+                    gaps[j] = max(gaps[j], np.uint8(x - one), np.uint8(z - two))
+            last = np.uint8(min(stop - run, LEAF) - 1)
+            for j in range(32):  # Bit g of byte j marks partner 32g + j, if it may be close.
+                byte = np.uint8(0)
+                for g in range(8):
+                    close = (gaps[32 * g + j] <= widest) & (np.uint8(32 * g + j) <= last)
+                    byte, gaps[32 * g + j] = np.uint8(byte | close << g), 0
+                bits[j] = byte
+            for w in range(4):
+                word = words[w]
+                while word:
+                    word, before = word & (word - np.uint64(1)), word
+                    bit = (np.float64(word ^ before).view(np.int64) >> 52) - 1023  # its logarithm
+                    other, reach = np.uint64(run + 32 * (bit & 7) + 8 * w + (bit >> 3)), 0.0
+                    for axis in range(d):
+                        reach = max(reach, abs(points[other, axis] - points[i, axis]))
+                    row, apart = _bin(reach, _DELTA_SHIFT), abs(time[other] - time[i]) > window
+                    column = _bin(abs(y[other] - y[i]), _EPSILON_SHIFT)
+                    partner = block[other] if block[other] != block[i] else len(counts) - 1
+                    counts[block[i], row, column] += apart
+                    counts[np.uint64(partner), row, column] += apart
+
+
+@kernel
+def close_leaves(tree: tuple, leaves: np.ndarray, radius: float) -> np.ndarray:
+    """The spans in which the rows of these leaves may find a later row within the radius."""
     points, _, starts, low, high = tree
-    radius, window, span = limits
-    first_leaf, measured, stack = len(starts) - 2, 0, np.empty((64, 3), np.int64)
-    cells, rows = np.zeros((len(points), len(y) + LEAF), np.uint8), np.empty(points.shape[::-1])
-    for axis in range(len(points)):
-        for i in range(len(y)):
-            cells[axis, i] = np.int64(np.floor(points[axis, i] * _CELLS)) & 255
-            rows[i, axis] = points[axis, i]
-    cut = [np.argmax(high[node] - low[node]) for node in range(max(first_leaf, 1))]
-    spare = min(int(radius * _CELLS) + 1, 128)  # cells on either side
-    widest = np.uint8(min(2 * spare, 255))
-    gaps, close = np.empty(LEAF, np.uint8), np.empty(LEAF, np.uint64)
-    words = gaps.view(np.uint64)
-    for i in range(queries[0], queries[1], queries[2]):
-        stack[0, 0], stack[0, 1], stack[0, 2], depth = 0, 0, len(starts) - 1, 1
+    first_leaf, stack, gaps = len(starts) - 2, np.empty((64, 2), np.int64), np.empty(LEAF)
+    spans, count = np.empty((16 * LEAF * len(leaves), 3), np.int64), 0
+    for leaf in leaves:
+        own, begin, size = first_leaf + leaf, starts[leaf], starts[leaf + 1] - starts[leaf]
+        stack[0, 0], stack[0, 1], depth = 0, first_leaf + 1, 1  # a node, and how many leaves it has
         while depth:
             depth -= 1
-            node, first, last = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-            start, stop = max(starts[first], i + 1), min(starts[last], i + 1 + span)
-            axis = int(cut[max(node - 1, 0) // 2])  # Only the parent's cut can have moved the box.
-            at = rows[i, axis]
-            if start >= stop or max(low[node, axis] - at, at - high[node, axis]) > radius:
+            node, width, gap = stack[depth, 0], stack[depth, 1], 0.0
+            for axis in range(len(points)):
+                gap = max(gap, low[node, axis] - high[own, axis], low[own, axis] - high[node, axis])
+            if gap > radius or (node + 2) * width - 2 < own:  # or all its leaves come earlier
                 continue
-            if node < first_leaf:
-                middle = (first + last) // 2
-                stack[depth, 0], stack[depth, 2] = 2 * node + 1, middle
-                depth += 1
-                stack[depth, 0], stack[depth, 1], stack[depth, 2] = 2 * node + 2, middle, last
-                depth += 1
+            if width > 1:
+                stack[depth, 0], stack[depth + 1, 0] = 2 * node + 2, 2 * node + 1
+                stack[depth, 1] = stack[depth + 1, 1] = width // 2
+                depth += 2
                 continue
-            measured += stop - start
-            for run in range(start, stop, LEAF):
-                for j in range(LEAF):
-                    gaps[j] = 0
-                for axis in range(len(points)):
-                    least = np.uint8(cells[axis, i] - spare)
-                    for j in range(LEAF):
-                        gaps[j] = max(gaps[j], np.uint8(cells[axis, np.uint64(run + j)] - least))
-                found = np.uint8(0)
-                for j in range(LEAF):
-                    gaps[j] = gaps[j] <= widest
-                    found = np.uint8(found | gaps[j])
-                if not found:
-                    continue
-                kept = np.uint64(0)
-                for word in range((min(LEAF, stop - run) + 7) // 8):
-                    if words[word]:
-                        for j in range(8 * word, 8 * word + 8):
-                            close[kept] = run + j
-                            kept += np.uint64(gaps[j] & (run + j < stop))
-                for m in range(kept):
-                    other, reach = close[m], 0.0
-                    for axis in range(len(points)):
-                        reach = max(reach, abs(rows[other, axis] - rows[i, axis]))
-                    if reach <= radius and abs(time[other] - time[i]) > window:
-                        row = _bin(reach, _DELTA_SHIFT)
-                        column = _bin(abs(y[other] - y[i]), _EPSILON_SHIFT)
-                        partner = block[other] if block[other] != block[i] else len(counts) - 1
-                        counts[block[i], row, column] += 1
-                        counts[np.uint64(partner), row, column] += 1
-    return measured
+            for j in range(LEAF):
+                gaps[j] = 0
+            for axis in range(len(points)):
+                least, most = low[node, axis], high[node, axis]
+                if max(least - low[own, axis], high[own, axis] - most) > radius:
+                    for j in range(size):
+                        at = points[axis, np.uint64(begin + j)]
+                        gaps[j] = max(gaps[j], least - at, at - most)
+            if count + size > len(spans):
+                spans = np.concatenate((spans, spans))
+            start, stop = starts[node - first_leaf], starts[node - first_leaf + 1]
+            for j in range(size):
+                if gaps[j] <= radius:
+                    spans[count, 0], spans[count, 2] = begin + j, stop
+                    spans[count, 1] = max(start, begin + j + 1)
+                    count += 1
+    return spans[:count]

@@ -4,9 +4,9 @@ For one set of inputs they are an array (1 + block, δ, ε) of the pairs with |�
 first all of them, then those that remain without each block of rows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import combinations_with_replacement
 from math import ceil, log
 
@@ -19,11 +19,14 @@ from deltapi._kernels.threads import in_parallel, pieces
 BLOCKS = 8  # stretches of the record, left out in turn for the error bars
 _COARSE_GROUP = 32  # rows that all meet one another, for the largest δ
 _TREE_ROWS = 8_192  # in a smaller group a tree does not pay
+_CELL = 0.04  # standard deviations, at most, in the one-byte copy of the points
 _GROWTH = 16  # at most, from one size of group to the next
 _KEPT = 1_500_000  # pairs to count for each d and size of group
 _MEASURED = 150_000_000  # distances that may be measured to find them
 _EXTREME, _EXTREME_PAIRS = 4.0, 4_000_000  # standard deviations; the most pairs spent on such rows
 _SAMPLED_ROWS = 131_072  # rows that take part while the groups are smaller than this
+
+Count = Callable[[int, int], np.ndarray]  # for d inputs and so many values of δ
 
 
 def _tally(total: np.ndarray, by_block: np.ndarray) -> np.ndarray:
@@ -64,39 +67,35 @@ def count_enough(table: Table, window: int, delta: np.ndarray, width: int) -> It
     """Estimated counts for d = 1…D in near-linear time.
 
     Rows are dealt at random into groups, and only pairs within a group are counted, which is a
-    fair sample. In the place of a small group, each row meets the next few. Groups grow as δ
-    shrinks, and at the smallest δ one group holds every row. The few rows with an extreme target
-    sway eq. 7 too much to be sampled, so they meet every row.
+    fair sample. Groups grow as δ shrinks, and at the smallest δ one group holds every row. The few
+    rows with an extreme target sway eq. 7 too much to be sampled, so they meet every row.
     """
     extreme = np.flatnonzero(abs(table.y) > _EXTREME)
     extreme = extreme[np.argsort(-abs(table.y[extreme]))[: max(32, _EXTREME_PAIRS // table.n)]]
     shuffled = tree.shuffled(table.n)
     shuffled = shuffled[~np.isin(shuffled, extreme)]
-    n = len(shuffled)
-    levels = 1 + ceil(log(max(n / _COARSE_GROUP, 1), _GROWTH))
-    sizes = np.geomspace(n, _COARSE_GROUP, levels).round().astype(int)[::-1].tolist()
+    counter, n = _Counter(table, table.x.T.copy(), window, delta, width), len(shuffled)
+    sizes = np.geomspace(n, _COARSE_GROUP, 1 + ceil(log(max(n / _COARSE_GROUP, 1), _GROWTH)))
+
+    def level(size: int) -> tuple[float, Count]:
+        """The share of all pairs that groups of this size hold, and how to count those."""
+        groups = [shuffled[part] for part in pieces(n, size)[: 1 + _SAMPLED_ROWS // size]]
+        share = sum(len(rows) * (len(rows) - 1) for rows in groups) / (n * (n - 1))
+        count = counter.swept(groups) if size < _TREE_ROWS else partial(counter.by_trees, groups)
+        return share, count
+
+    levels = list(in_parallel(level, sizes.round().astype(int)[::-1].tolist()))
+    everyone = counter.laid_out(np.r_[extreme, shuffled], len(table.x)) if len(extreme) else ()
 
     def count(d: int) -> np.ndarray:
-        counter = _Counter(table, d, window, delta, width)
         within, reach = np.zeros((BLOCKS + 1, len(delta), width)), len(delta)
-        for size in sizes:
-            if treeless := size < min(n, _TREE_ROWS):
-                rows, span = shuffled[:_SAMPLED_ROWS], size // 2
-                met = span * (2 * len(rows) - span - 1)
-            else:
-                groups = [shuffled[part] for part in pieces(n, size)[: 1 + _SAMPLED_ROWS // size]]
-                met = sum(len(rows) * (len(rows) - 1) for rows in groups)
-            share = met / (n * (n - 1))
-            reach = int(np.searchsorted(within[0, :reach, -1] * share, _KEPT, side="right"))
-            finer = (
-                counter.in_a_row(rows, len(rows), span, reach)
-                if treeless
-                else counter.in_groups(groups, reach)
-            )
-            reach = finer.shape[1]
-            within[:, :reach] = finer / share
-        if len(extreme):
-            within += counter.in_a_row(np.r_[extreme, shuffled], len(extreme), table.n, len(delta))
+        for share, count_level in levels:
+            if reach := int(np.searchsorted(within[0, :reach, -1] * share, _KEPT, side="right")):
+                finer = count_level(d, reach)
+                reach = finer.shape[1]
+                within[:, :reach] = finer / share
+        if everyone:
+            within += counter.in_a_row(everyone, np.full(len(extreme), table.n), d, len(delta))
         return within
 
     return reversed(list(in_parallel(count, range(len(table.x), 0, -1))))  # the dearest first
@@ -105,54 +104,58 @@ def count_enough(table: Table, window: int, delta: np.ndarray, width: int) -> It
 @dataclass(frozen=True)
 class _Counter:
     table: Table
-    d: int
+    by_row: np.ndarray  # its inputs
     window: int
     delta: np.ndarray
     width: int
 
-    def in_groups(self, groups: list[np.ndarray], reach: int) -> np.ndarray:
+    def by_trees(self, groups: list[np.ndarray], d: int, reach: int) -> np.ndarray:
         """Pairs within groups, for the first `reach` values of δ, or as many as are cheap."""
         counts, budget = self._empty(), max(_MEASURED, 400 * self.table.n) / len(groups)
-        for number, rows in enumerate(groups):
+        for rows in groups:
+            boxes, n = tree.build(self.table.x[:d].take(rows, axis=1), pairs.LEAF), len(rows)
+            leaves = np.arange(len(boxes.starts) - 1)
+            # In many dimensions a tree prunes little, so δ gives way until the work is affordable.
+            some = np.linspace(0, len(leaves), 33)[1::2].astype(int)
+            while reach and rows is groups[0] and n**2 > 2 * budget:
+                _, start, stop = pairs.close_leaves(tuple(boxes), some, self.delta[reach - 1]).T
+                if (stop - start).sum() * len(leaves) / len(some) <= budget:
+                    break
+                reach -= 1
             if not reach:
                 break
-            boxes = tree.build(self.table.x[: self.d].take(rows, axis=1), pairs.LEAF)
-            count = partial(self._count, boxes, rows[boxes.rows], len(rows))
-            # In many dimensions a tree prunes little, so δ gives way until the work is affordable.
-            if number == 0 and len(rows) ** 2 > 2 * budget:
-                every = len(rows) // 128
-                while reach and every * count((0, len(rows), every), reach, self._empty()) > budget:
-                    reach -= 1
-            if reach:
-                count((0, len(rows), 1), reach, counts)
-        return self._cumulative(counts[:, :reach])
+            laid_out = self.laid_out(rows[boxes.rows], d, self.delta[reach - 1])
+            for part in pieces(len(leaves), 16):
+                spans = pairs.close_leaves(tuple(boxes), leaves[part], self.delta[reach - 1])
+                pairs.count_close(laid_out, spans, d, self.delta[reach - 1], self.window, counts)
+        return _cumulative(counts[:, :reach])
 
-    def in_a_row(self, rows: np.ndarray, count: int, span: int, reach: int) -> np.ndarray:
-        """Each of the first `count` rows meets the next `span`, by a tree of a single leaf."""
-        counts, everywhere = self._empty(), np.full((1, self.d), self.delta[-1])
-        points = self.table.x[: self.d].take(rows, axis=1)
-        leaf = tree.Tree(points, rows, np.array([0, len(rows)]), -everywhere, everywhere)
-        if reach:
-            self._count(leaf, rows, span, (0, count, 1), reach, counts)
-        return self._cumulative(counts[:, :reach])
+    def swept(self, groups: list[np.ndarray]) -> Count:
+        """Small groups are sorted by the first input, and a row meets those within δ in that."""
+        rows, group = np.concatenate(groups), np.repeat(range(len(groups)), list(map(len, groups)))
+        place = self.table.x[0, rows] + 3 * self.delta[-1] * group
+        order = np.argsort(place)
+        place, laid_out = place[order], self.laid_out(rows[order], len(self.table.x))
+        until = cache(lambda reach: place.searchsorted(place + self.delta[reach - 1] + 1e-6))
+        return lambda d, reach: self.in_a_row(laid_out, until(reach), d, reach)
 
-    def _count(
-        self,
-        boxes: tree.Tree,
-        rows: np.ndarray,
-        span: int,
-        queries: tuple,
-        reach: int,
-        counts: np.ndarray,
-    ) -> int:
-        table, limits = self.table, (self.delta[reach - 1], self.window, span)
+    def in_a_row(self, laid_out: tuple, until: np.ndarray, d: int, reach: int) -> np.ndarray:
+        """Row i meets those after it and before until[i]."""
+        counts, rows = self._empty(), np.arange(len(until))
+        spans = np.column_stack([rows, rows + 1, until])
+        pairs.count_close(laid_out, spans, d, self.delta[reach - 1], self.window, counts)
+        return _cumulative(counts[:, :reach])
+
+    def laid_out(self, rows: np.ndarray, d: int, radius: float = np.inf) -> tuple:
+        table, width = self.table, min(_CELL, radius / 8)
+        points = self.by_row[:, :d].take(rows, axis=0)
         block = ((rows * BLOCKS + BLOCKS - 1) // table.n).astype(np.uint8)
         about_rows = table.y[rows], table.time[rows], block
-        return pairs.count_close(tuple(boxes), *about_rows, queries, limits, counts)
+        return pairs.coarse(points, width), width, points, *about_rows
 
     def _empty(self) -> np.ndarray:
         return np.zeros((BLOCKS + 1, len(self.delta), self.width), np.int32)
 
-    @staticmethod
-    def _cumulative(counts: np.ndarray) -> np.ndarray:
-        return _tally(counts.sum(axis=0) // 2, counts[:-1])
+
+def _cumulative(counts: np.ndarray) -> np.ndarray:
+    return _tally(counts.sum(axis=0) // 2, counts[:-1])
