@@ -69,6 +69,22 @@ def monthly(rng):
     return selects(table.iloc[:, 1:], table[0], [])
 
 
+def sunshine(rng):
+    """hourly series that share only the sun"""
+    hours = pd.date_range("2000", periods=8000, freq="h")
+    height = 0.3 * np.sin(2 * np.pi * np.c_[:8000] / 8766) - np.cos(2 * np.pi * np.c_[:8000] / 24)
+    table = pd.DataFrame(height.clip(0) + 0.1 * red(rng, (8000, 3), 0.7), hours)
+    return selects(table.iloc[:, 1:], table[0], [])
+
+
+def rush_hours(rng):
+    """hourly series that share only the working week"""
+    hours = pd.date_range("2000", periods=2000, freq="h")
+    rush = (hours.day_of_week < 5) & hours.hour.isin([8, 17, 18])
+    table = pd.DataFrame((1 + 2 * np.c_[rush]) * np.exp(0.15 * red(rng, (2000, 3), 0.7)), hours)
+    return selects(table.iloc[:, 1:], table[0], [])
+
+
 def steep_trends(rng):
     """series that share only a steep trend"""
     table = np.c_[:500] * rng.uniform(1, 2, 6) + rng.standard_normal((500, 6))
@@ -259,11 +275,13 @@ def _evenly(self, count):
 
 
 def _no_cells(cells):
-    return {"cell": 0 * cells.cell, "sizes": np.array([len(cells.cell)])}
+    return {"cell": 0 * cells.cell, "means": 0}
 
 
 SELECT = {
     "the season": (off("search.cycles", lambda *_: []), monthly),
+    "the day through the year": (_then(basis.Basis, lambda b: {"year": b.year[:0]}), sunshine),
+    "the times of the week": (off("basis.times_of_week", lambda _: None), rush_hours),
     "the trend": (_then(basis.Basis, lambda _: {"trend": False}), steep_trends),
     "prewhitening": (off("sieve.prewhitening", lambda *_: None), weak_under_walk),
     "refitting the filter": (off("sieve.ROUNDS", 1), curve_under_smooth_noise),

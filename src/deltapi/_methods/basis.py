@@ -1,7 +1,7 @@
 """The functions of each column, and of time, that fits and tests are built from."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from scipy.special import ndtr, ndtri
 from deltapi._data.own_past import own_past
 from deltapi._data.table import Table
 from deltapi._methods.autocorrelation import runs
-from deltapi._methods.season import HARMONICS, Cycle
+from deltapi._methods.season import CALENDAR, HARMONICS, Cycle, many_days, times_of_week
 from deltapi._methods.sorting import in_order, monotone
+from deltapi._papers.linear import commonest
 
 CURVES = 18
 BEND = 3.0  # mean absolute residuals
@@ -35,12 +36,18 @@ class Basis:
             for cycle in cycles
             if cycle.harmonics >= HARMONICS and np.ptp(table.axis) > 1.5 * cycle.period
         ]
+        # The daily cycle follows the sunrise through the year, and work through the week.
+        self.year, self.slots = np.empty((0, self.n), np.float32), None
+        if many_days(cycles, table.axis):
+            self.year = Cycle("year", CALENDAR["year"], 4).waves(table.axis).astype(np.float32)
+            self.phases = [table.axis % 1, positions(table.axis % CALENDAR["year"])]
+            self.slots = times_of_week(table.axis)
         # Each response on the scales among which a fit may choose.
         numeric = table.target.levels is None
         self.responses = [np.array([y, normalised(y)] if numeric else [y]) for y in table.responses]
         self.own_past = own_past(table)
         self._scores = ndtri(np.arange(2 * self.n).clip(1) / (2 * self.n)).astype(np.float32)
-        self.position = lru_cache(None)(self._position)
+        self.position, self.levels = cache(self._position), cache(partial(commonest, table))
 
     def ordered(self, columns: Iterable[int]) -> list[int]:
         """By their values, so that no result depends on the order of the columns."""
@@ -52,9 +59,17 @@ class Basis:
         flip = position[np.argmax(abs(position - 0.5) > 1e-9)] > 0.5
         return (1 - position if flip else position).astype(np.float32)
 
-    def curves(self, columns: Sequence[int], count: int = CURVES) -> np.ndarray:
+    def calendar(self, number: int, rows: Any) -> np.ndarray:
+        """(term, row): a cycle's harmonics. The day's come again, times each of the year's."""
+        waves = self.waves[number][:, rows]
+        year = self.year[: None if self.cycles[number].name == "day" else 0, rows]
+        return np.vstack([waves, *(waves * wave for wave in year)])
+
+    def curves(
+        self, columns: Sequence[int], count: int = CURVES, rows: Any = slice(None)
+    ) -> np.ndarray:
         """(column, curve, row): the normal score, its square, then cos kπu of the rank u."""
-        position = np.array([self.position(j) for j in columns]).reshape(-1, self.n)
+        position = np.array([self.position(j)[rows] for j in columns])
         curves = np.empty((max(count, 7 if count > 2 else 2), *position.shape), np.float32)
         self._scores.take(
             np.rint(position * (2 * self.n)).astype(np.intp), out=curves[0], mode="clip"

@@ -64,7 +64,7 @@ class Tests:
         basis = regressions[0].sieve.basis
         given = basis.ordered(j for j in given if j not in without)
         points = np.array([*map(basis.position, given), *basis.phases], np.float32)
-        cells = Cells(points.reshape(-1, basis.n))
+        cells = Cells(points.reshape(-1, basis.n), basis.slots)
         self.each = [_OneResponse(one, given, among, without, cells) for one in regressions]
 
     def run(self, kinds: Sequence[str], columns: list[int], alpha: float = 1.0) -> list[Finding]:

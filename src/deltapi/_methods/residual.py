@@ -24,10 +24,13 @@ OTHER = -1
 
 
 class Cells:
-    """Rows that are close in the given inputs, and so share what a fit has missed."""
+    """Rows that are close in the given inputs, and so share what a fit has missed.
 
-    def __init__(self, points: np.ndarray) -> None:
-        n = points.shape[1]
+    Rows in one of the `slots` share a mean of their own too.
+    """
+
+    def __init__(self, points: np.ndarray, slots: np.ndarray | None = None) -> None:
+        n, self.slots = points.shape[1], slots
         self.cell, self.pairs = np.zeros(n, np.uint32), np.empty((2, 0), int)
         if len(points):
             boxes = tree.build(points, CELL_ROWS)
@@ -37,7 +40,7 @@ class Cells:
             asked = boxes.points[:, some], 1, boxes.rows, rows, window
             nearest = tree.nearest(boxes, *asked, leaves=3)[0][:, 0]
             self.pairs = np.array([rows, boxes.rows[nearest]])
-        self.sizes = np.bincount(self.cell)
+        self.means = int(self.cell.max()) + (0 if slots is None else int(slots.max()))
 
     def misfit(self, values: np.ndarray) -> np.ndarray:
         """A lower bound on the share of variance that is still a function of the inputs."""
@@ -92,7 +95,7 @@ class Residual:
             np.matmul(inverse, terms[:, part], out=self.basis[:, part], dtype=np.float32)
 
         list(in_parallel(fill, pieces(len(target), 2**11)))
-        self.dof = len(target) - len(terms) - len(cells.sizes) + 1
+        self.dof = len(target) - len(terms) - cells.means
         size = abs(self.plain).mean()
         self.bent = bent(self.plain) if bend else self.plain
         self.values = self.remove_fit(self.bent.astype(np.float32) * (size > _EXACT))
@@ -100,11 +103,10 @@ class Residual:
 
     def remove_fit(self, terms: np.ndarray) -> np.ndarray:
         flat = terms.reshape(-1, terms.shape[-1])
+        if self.cells.slots is not None:
+            flat = _centred(flat.copy(), self.cells.slots)
         fit = (flat @ self.basis.T) @ self.basis
-        flat = np.subtract(flat, fit, out=fit)
-        sizes = self.cells.sizes
-        regression.centre(flat, self.cells.cell, sizes, np.empty(len(sizes), flat.dtype))
-        return flat.reshape(terms.shape)
+        return _centred(np.subtract(flat, fit, out=fit), self.cells.cell).reshape(terms.shape)
 
     def regress(self, terms: np.ndarray) -> Slopes:
         """On (block, term, row) functions of candidates."""
@@ -144,6 +146,12 @@ class Residual:
     @cached_property
     def _correlogram(self) -> np.ndarray:
         return correlogram(self.values)
+
+
+def _centred(terms: np.ndarray, group: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(group)
+    regression.centre(terms, group, sizes, np.empty(len(sizes), terms.dtype))
+    return terms
 
 
 def sandwich(fitted: np.ndarray, residual: np.ndarray) -> np.ndarray:

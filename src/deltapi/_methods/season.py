@@ -57,6 +57,17 @@ def cycles(table: Table, season: Season) -> list[Cycle]:
     return [Cycle(name, periods[name], count) for name, count in shown.items() if count]
 
 
+def many_days(seasons: Sequence[Cycle], axis: np.ndarray) -> bool:
+    """Whether the rows show the daily cycle, and for long enough to show it change."""
+    return "day" in [cycle.name for cycle in seasons] and np.ptp(axis) >= 2 * CALENDAR["week"]
+
+
+def times_of_week(axis: np.ndarray) -> np.ndarray | None:
+    """Each row's quarter of an hour of the week, numbered from 0, if those recur."""
+    quarters, slot = np.unique(np.rint(axis * 96) % (7 * 96), return_inverse=True)
+    return slot.astype(np.uint32) if 2 * len(quarters) <= len(axis) else None
+
+
 def harmonics(seasons: Sequence[Cycle], axis: np.ndarray, count: int = HARMONICS) -> np.ndarray:
     """(term, row): up to so many harmonics of each cycle."""
     waves = [cycle._replace(harmonics=min(cycle.harmonics, count)).waves(axis) for cycle in seasons]

@@ -12,7 +12,6 @@ from deltapi._kernels.threads import in_parallel, pieces
 from deltapi._methods.autocorrelation import WHITE, Filter, prewhitening, runs
 from deltapi._methods.basis import Basis
 from deltapi._methods.season import SURE_HARMONICS
-from deltapi._papers.linear import design
 
 PRODUCTS = 120  # of two curves, in the dictionary
 LEAST_T_SQUARED = 5.0  # for a term to enter
@@ -49,7 +48,7 @@ class Sieve:
         sure |= dict.fromkeys(basis.ordered(given), 2)
         sure |= {cycle_owner(c): 2 * SURE_HARMONICS for c in range(len(basis.waves))}
         rows = self.rows if len(self.rows) < basis.n else slice(None)
-        families = [np.ascontiguousarray(self._factors(each)[:, rows]) for each in sure]
+        families = [self._factors(each, rows) for each in sure]
         self.terms = np.empty((sum(map(len, families)) + PRODUCTS, len(self.rows)), np.float32)
         np.concatenate(families, out=self.terms[: len(self.terms) - PRODUCTS])
         self.owner = owner = np.repeat(list(sure), list(map(len, families)))
@@ -82,12 +81,16 @@ class Sieve:
         if len(self.rows) == self.basis.n:
             return self.terms[chosen]
         used, pairs = np.unique(self.pairs[chosen], return_inverse=True)
-        factors = np.empty((len(used), self.basis.n), np.float32)
-        for owner in set(self.owner[used]):
-            own = self.owner[used] == owner
-            factors[own] = self._factors(owner)[self.place[used[own]]]
+        owner, place = self.owner[used], self.place[used]
         terms = np.empty((len(chosen), self.basis.n), np.float32)
-        return _multiply(factors, pairs.reshape(-1, 2), terms)
+
+        def fill(rows: slice) -> None:
+            families = {each: self._factors(each, rows) for each in set(owner)}
+            factors = [families[each][at] for each, at in zip(owner, place, strict=True)]
+            _multiply(factors, pairs.reshape(-1, 2), terms[:, rows])
+
+        list(in_parallel(fill, pieces(self.basis.n, SAMPLE)))
+        return terms
 
     def filter(
         self, residual: np.ndarray, run: np.ndarray, without: Collection[int] = ()
@@ -104,17 +107,17 @@ class Sieve:
         core = self.terms[self.core[: len(self.rows) // 3]].astype(float)
         return core, gram_of(core)
 
-    def _factors(self, owner: int) -> np.ndarray:
+    def _factors(self, owner: int, rows: np.ndarray | slice) -> np.ndarray:
         basis = self.basis
         if owner == _NOBODY:
-            return np.ones((1, basis.n), np.float32)
+            return np.ones_like(basis.line[None, rows], np.float32)
         if owner == TREND:
-            return np.cumprod([basis.line] * 3, axis=0).astype(np.float32)
+            return np.cumprod([basis.line[rows]] * 3, axis=0).astype(np.float32)
         if owner < 0:
-            return basis.waves[cycle_owner(owner)]
-        x, text = basis.table.x[owner], basis.table.scales[owner].levels is not None
-        levels = design(basis.table, owner)[: 100 * text]
-        return np.vstack([x, basis.curves([owner])[0], x * x, x * x * x, *levels], dtype=np.float32)
+            return basis.calendar(cycle_owner(owner), rows)
+        x, curves = basis.table.x[owner, rows], basis.curves([owner], rows=rows)[0]
+        levels = x == basis.levels(owner)[:, None]
+        return np.vstack([x, curves, x * x, x * x * x, levels], dtype=np.float32)
 
     def _promising_products(self, owner: np.ndarray, place: np.ndarray) -> np.ndarray:
         """(product, 2): those of two owners' first factors that best follow the residual."""
@@ -222,10 +225,9 @@ def cholesky(gram: np.ndarray) -> np.ndarray:
     return np.linalg.cholesky(gram + np.diag(1e-12 * gram.diagonal() + 1e-20))
 
 
-def _multiply(factors: np.ndarray, pairs: np.ndarray, out: np.ndarray) -> np.ndarray:
+def _multiply(factors: np.ndarray | list, pairs: np.ndarray, out: np.ndarray) -> None:
     for (a, b), term in zip(pairs.tolist(), out, strict=True):
         np.multiply(factors[a], factors[b], out=term)
-    return out
 
 
 def solve(gram: np.ndarray, cross: np.ndarray) -> np.ndarray:

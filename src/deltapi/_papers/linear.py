@@ -6,13 +6,18 @@ from scipy.special import betainc, betaincinv
 from deltapi._data.table import Table
 
 
+def commonest(table: Table, column: int) -> np.ndarray:
+    """The values of up to 100 of a column's categories, if it has any."""
+    if table.scales[column].levels is None:
+        return np.empty(0)
+    levels, counts = np.unique(table.x[column], return_counts=True)
+    return levels[np.argsort(-counts, kind="stable")[:100]]
+
+
 def design(table: Table, column: int) -> np.ndarray:
     """The (term, row) regressors of one column: itself, or an indicator for each category."""
-    values = table.x[column]
-    if table.scales[column].levels is None:
-        return values[None]
-    levels, counts = np.unique(values, return_counts=True)
-    return (values == levels[np.argsort(-counts, kind="stable")[:100], None]).astype(float)
+    values, levels = table.x[column], commonest(table, column)
+    return (values == levels[:, None]).astype(float) if len(levels) else values[None]
 
 
 class LinearFit:
