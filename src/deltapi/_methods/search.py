@@ -12,7 +12,7 @@ from deltapi._methods.covariance import BEYOND_DOUBT
 from deltapi._methods.held_out import gains
 from deltapi._methods.independence import STAGES, Finding, Tests, cycles_that_matter
 from deltapi._methods.season import Season, cycles
-from deltapi._methods.sieve import SAMPLE, Regression, regressions, stretches
+from deltapi._methods.sieve import LONG, Regression, regressions, stretches
 from deltapi._papers.steps import Search, Step, exhausted
 from deltapi._progress import report
 
@@ -28,7 +28,7 @@ Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the b
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: Season) -> Search:
     offered, pilot = cycles(table, season), None
-    if table.n > 2 * SAMPLE:  # Part of a long table finds most inputs, and all of it the rest.
+    if table.n > LONG:  # Part of a long table finds most inputs, and all of it the rest.
         pilot = Stepwise(Basis(table.rows(stretches(table.n)), offered), forced, cap, alpha)
         pilot.settle()
     with limit_threads(1 + table.n // 1_500):  # On few rows, threads only wait for each other.

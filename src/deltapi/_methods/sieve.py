@@ -17,7 +17,7 @@ PRODUCTS = 120  # of two curves, in the dictionary
 LEAST_T_SQUARED = 5.0  # for a term to enter
 FEW_ROWS = 150  # double that bar: lucky terms would soak up what the candidates have to show
 ROUNDS = 4  # at most, of fitting and filtering in turn
-SAMPLE = 16_000  # rows on which the terms are chosen
+LONG, SAMPLE = 32_000, 16_000  # rows: the terms for a long table are chosen on a sample
 TREND = -1  # the owner of the line in time. Cycles are -2, -3, …, and inputs count from 0
 _NOBODY = -99
 
@@ -40,7 +40,7 @@ class Sieve:
     """The dictionary. Each term is the product of two factors, of which the first is 1."""
 
     def __init__(self, basis: Basis, given: Sequence[int], earlier: "Sieve | None" = None) -> None:
-        self.basis, self.rows = basis, stretches(basis.n)
+        self.basis, self.rows = basis, stretches(basis.n) if basis.n > LONG else np.arange(basis.n)
         self.own_past = set(basis.own_past) & set(given)
         self.run = np.minimum(basis.run[self.rows], runs(self.rows))
         # For each owner, how many of its factors always enter.
@@ -157,6 +157,8 @@ class Regression:
             self.gram = gram_of(terms) if white else sieve.gram
             self.cross = inner(self.targets, terms)
             scale, chosen, slopes = self._likeliest(np.ones(len(self.gram), bool))
+            if sieve.own_past:  # No filter will come.
+                break
             residual = sample[scale] - slopes[chosen] @ sieve.terms[chosen]
             left = (white(residual) if white else residual).var()
 
