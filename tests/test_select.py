@@ -9,9 +9,9 @@ from scipy.signal import lfilter
 import deltapi
 from deltapi import systems
 from deltapi._data.prepare import prepare
+from deltapi._methods import search
 from deltapi._methods.basis import Basis
 from deltapi._methods.search import Stepwise
-from deltapi._methods import search
 
 
 def hits(make, seeds=range(100, 105), **options):
@@ -254,3 +254,26 @@ def test_the_pic_counts_a_fine_ripple_on_a_line():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1000, 3))
     assert deltapi.select(X, X[:, 0] + np.sin(12 * X[:, 0])).pic[0] > 0.95
+
+
+@pytest.mark.parametrize("n", [8_000, 40_000])
+def test_what_a_part_of_the_rows_suggests_must_hold_on_them_all(n):
+    """The copy is exact but for the rows that the first look leaves out."""
+    rng = np.random.default_rng(0)
+    copy, x, weak, noise = rng.standard_normal((4, n))
+    seen = search.stretches(n, search.GLANCE)
+    copy[seen] = x[seen]
+    selection = deltapi.select(np.c_[copy, x, weak], 2 * x + 0.1 * weak + noise)
+    assert selection.steps.input.iloc[0] == 0 and sorted(selection.selected) == [1, 2]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("n", [8_000, 40_000])
+@pytest.mark.parametrize("labels", [None, "ab", "abc"])
+def test_events_that_a_part_of_the_rows_lacks(n, labels):
+    rng = np.random.default_rng(0)
+    level = rng.integers(3, size=n) * (rng.random(n) < 0.1)
+    level[np.r_[search.stretches(n, search.GLANCE), search.stretches(n)[: n * (n > 32_000)]]] = 0
+    X = np.c_[rng.standard_normal(n), level * rng.uniform(1, 1.5, n)]
+    y = np.take([*labels], level, mode="clip") if labels else level * rng.uniform(1, 2, n)
+    assert deltapi.select(X, y).selected == [1]

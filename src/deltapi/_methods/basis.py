@@ -99,6 +99,8 @@ def normalised(y: np.ndarray) -> np.ndarray:
     ordered, n = np.sort(y), len(y)
     reach = ndtri(0.5 / n)
     knots = np.unique(ordered[(n * ndtr(np.linspace(reach, -reach, KNOTS))).astype(int)])
+    if len(knots) < 2:  # A part of a table may hold no event.
+        return y
     scores = ndtri((ordered.searchsorted(knots) + ordered.searchsorted(knots, "right")) / (2 * n))
     slopes = np.diff(scores) / np.diff(knots)
     segment = np.clip(knots.searchsorted(y, "right") - 1, 0, len(slopes) - 1)

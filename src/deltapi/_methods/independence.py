@@ -122,7 +122,9 @@ class _OneResponse:
     def _test(self, kind: str, columns: list[int], alpha: float) -> list[Finding]:
         tries, sizes = len(self.given) if kind == "product" else 1, BLOCKS[kind]
         # A class's spread follows from its mean.
-        if not tries or (kind == "spread" and self.basis.table.target.levels is not None):
+        if not (tries and columns) or (
+            kind == "spread" and self.basis.table.target.levels is not None
+        ):
             return []
         terms = {"line": self._lines, "product": self._products}.get(kind, self._curves)
         response = self.spread if kind == "spread" else self.mean

@@ -10,15 +10,16 @@ from deltapi._kernels.threads import in_parallel, limit_threads
 from deltapi._methods.basis import Basis
 from deltapi._methods.covariance import BEYOND_DOUBT
 from deltapi._methods.held_out import gains
-from deltapi._methods.independence import STAGES, Finding, Tests, cycles_that_matter
+from deltapi._methods.independence import STAGES, Finding, Tests, best, cycles_that_matter
 from deltapi._methods.season import Season, cycles
-from deltapi._methods.sieve import LONG, Regression, regressions, stretches
+from deltapi._methods.sieve import LONG, SAMPLE, Regression, regressions, stretches
 from deltapi._papers.steps import Search, Step, exhausted
 from deltapi._progress import report
 
 ALIKE = 0.3  # columns that correlate more may stand in for each other
 CLOSE = 0.7  # a PIC that is this share of the best one is a contender
 RIVALS = 6
+GLANCE = 1_600  # rows
 MOST_PRUNINGS = 3  # among very redundant columns, adding and removing need never settle
 SLIGHT, STRONG = 0.1, 0.4  # PICs. A slight input explains under 1% of what is left
 _WHY = {"spread": "changes the spread", "pair": "acts together with the other input of this pair"}
@@ -27,12 +28,22 @@ Defence = tuple[Finding, Finding]  # given the other inputs: an input, and the b
 
 
 def calibrated(table: Table, forced: list[int], cap: int, alpha: float, season: Season) -> Search:
+    """Strong inputs show on a few rows, most others on a sample, and the rest on every row."""
     offered, pilot = cycles(table, season), None
-    if table.n > LONG:  # Part of a long table finds most inputs, and all of it the rest.
-        pilot = Stepwise(Basis(table.rows(stretches(table.n)), offered), forced, cap, alpha)
+
+    def search(rows: int) -> Stepwise:
+        part = table.rows(stretches(table.n, rows)) if rows < table.n else table
+        return Stepwise(Basis(part, offered), forced, cap, alpha, pilot)
+
+    if table.n > 4 * GLANCE and not forced:
+        pilot = search(GLANCE)
+        while pilot.glance():
+            pass
+    if table.n > LONG:
+        pilot = search(SAMPLE)
         pilot.settle()
     with limit_threads(1 + table.n // 1_500):  # On few rows, threads only wait for each other.
-        return Stepwise(Basis(table, offered), forced, cap, alpha, pilot).run()
+        return search(table.n).run()
 
 
 class Stepwise:
@@ -56,6 +67,17 @@ class Stepwise:
         }
         self._choose(pilot.chosen if pilot else [])
 
+    def glance(self) -> bool:
+        """Add the best candidate if it is strong and beyond doubt, and say whether it was."""
+        if exhausted(len(self.chosen), len(self.pool), self.cap):
+            return False
+        rest = [j for j in self.pool if j not in self.chosen]
+        findings = self._tests([]).run(STAGES[0], rest, self.alpha)
+        sure = [f for f in self._passing(findings)[:1] if f.pic > STRONG and f.log_p < BEYOND_DOUBT]
+        if sure:
+            self._add(sure, others=findings)
+        return bool(sure)
+
     def settle(self) -> Step:
         """Add, remove and swap inputs until none moves. Returns why it stopped."""
         for column in self.forced[len(self.chosen) :]:
@@ -71,8 +93,8 @@ class Stepwise:
             prunings += reopened
             swaps = [
                 j
-                for j, (_, best) in self.defences.items()
-                if j not in (*self.forced, *best.columns)
+                for j, (_, heir) in self.defences.items()
+                if j not in (*self.forced, *heir.columns)
             ]
             if not (swaps or reopened):
                 return stop
@@ -169,27 +191,27 @@ class Stepwise:
         likeness = self._likeness[column]
         alike = [j for j in self.pool if j not in self.chosen and likeness[j] > ALIKE]
         rivals = sorted(alike, key=lambda j: -likeness[j])[:RIVALS]
-        tests, (first, *later) = self._tests([column]), STAGES
+        tests, (first, *later), tried = self._tests([column]), STAGES, []
         found = self._passing(tests.run(first, [column, *rivals], self.alpha))
         if own := _about(column, found):  # Only close rivals go on to the dearer tests.
             close = [finding for finding in found if finding.pic > CLOSE * own[0].pic]
             rivals = [j for j in rivals if _about(j, close)]
             later = later if rivals else [["ripple"]]
-        elif not self._passes(alone := tests.of(column)):
-            return alone, alone
-        for kinds in later:
-            found += self._passing(tests.run(kinds, [column, *rivals], self.alpha))
-            if own := _about(column, found):
+        for stage, kinds in enumerate(later, 1):
+            tried += tests.run(kinds, [column])
+            if own := own + self._passing(tried):
+                found += own + self._passing(tests.run(sum(later[:stage], []), rivals, self.alpha))
                 return min(own, key=lambda finding: finding.log_p), min(found, key=_strength)
+        alone = best(tried + tests.run(first, [column]))
         return alone, alone
 
     def _swap(self, column: int) -> None:
         """Replace an input by the candidate that explains more in its place."""
-        own, best = self.defences[column]
+        own, heir = self.defences[column]
         self.chosen = [j for j in self.chosen if j != column]
         self.dropped.add(column)
         why = f"does better than {self.basis.table.labels[column]}"
-        self._add([best], "swapped in", [own], why)
+        self._add([heir], "swapped in", [own], why)
 
     def _add(
         self,

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
 from scipy.linalg import cho_solve
@@ -48,7 +48,7 @@ class Sieve:
         sure |= dict.fromkeys(basis.ordered(given), 2)
         sure |= {cycle_owner(c): 2 * SURE_HARMONICS for c in range(len(basis.waves))}
         rows = self.rows if len(self.rows) < basis.n else slice(None)
-        families = [self._factors(each, rows) for each in sure]
+        families = list(in_parallel(partial(self._factors, rows=rows), sure))
         self.terms = np.empty((sum(map(len, families)) + PRODUCTS, len(self.rows)), np.float32)
         np.concatenate(families, out=self.terms[: len(self.terms) - PRODUCTS])
         self.owner = owner = np.repeat(list(sure), list(map(len, families)))
@@ -144,7 +144,7 @@ class Regression:
 
     def __init__(self, sieve: Sieve, scales: np.ndarray) -> None:
         self.sieve, self.scales, sample = sieve, scales, scales[:, sieve.rows]
-        residuals = sieve.core_residuals(sample)
+        residuals = sample if sieve.own_past else sieve.core_residuals(sample)
         residual = residuals[np.argmin(np.diff(residuals).var(axis=1))]
         # A better fit gives a sharper filter, in which weaker terms show.
         left = np.inf
