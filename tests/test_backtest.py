@@ -121,3 +121,9 @@ def test_wells_are_forecast_near_their_noise_and_their_response_is_timed():
         ratios.append(test.scores.RMSE[NEIGHBOURS] / np.mean(noise**2) ** 0.5)
         times.append(response.response_times(test.record, test.inputs).half["rain"] / truth.half)
     assert np.mean(ratios) < 1.25 and times == pytest.approx([1] * 4, rel=0.3)
+
+
+def test_the_rows_that_an_average_needs_to_start_are_not_called_missing():
+    rows = prepare_record(series(), "y", lags=1, averages=[20]).rows.iloc[:, 0]
+    assert rows.filter(like="before the start").item() in (40, 41)
+    assert not rows.filter(like="missing").any()

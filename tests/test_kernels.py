@@ -58,6 +58,20 @@ def test_pair_counts_are_exact(kind, window, n, count):
     np.testing.assert_array_equal(within[:, 3], expected(without_third_block))
 
 
+@pytest.mark.parametrize("kind", ["plain", "tied", "clustered"])
+@pytest.mark.parametrize("tree_rows", [0, 10**9])
+def test_sampled_pair_counts_are_exact_for_the_smallest_delta(kind, tree_rows, monkeypatch):
+    monkeypatch.setattr("deltapi._papers.pair_counts._TREE_ROWS", tree_rows)
+    values = awkward(kind, 5000, 4)
+    table = prepare(values[:, :3], values[:, 3])
+    delta, width = pairs.delta_edges(np.ptp(table.x)), len(pairs.epsilon_edges(np.ptp(table.y)))
+    both = count_enough(table, 3, delta, width), count_exactly(table, 3, (len(delta), width))
+    for sampled, exact in zip(*both, strict=True):
+        few = exact[0, :, -1] < 1_300_000
+        np.testing.assert_array_equal(sampled[:, few], exact[:, few])
+        assert sampled[0, -1, -1] == pytest.approx(exact[0, -1, -1], rel=0.01)
+
+
 def test_a_distance_on_an_edge_counts_as_within():
     x = np.array([[0.0, 1.0, 2.25, 2.25]])
     delta, epsilon = pairs.delta_edges(2.25), pairs.epsilon_edges(2.25)

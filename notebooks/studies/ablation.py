@@ -7,7 +7,7 @@
 # its place fails them.
 
 # %% tags=["parameters"]
-seed = 7411
+seed = 8521
 draws = 50  # of each part's own problem, with the part and without
 field_draws = 5  # of each problem of the field trial, without each part of `select`
 every = 1  # take every so many of those problems

@@ -10,7 +10,7 @@
 
 # %% tags=["parameters"]
 n = 10_000  # values in a series
-seed = 7411
+seed = 8521
 draws = 20  # of each system and level
 levels = [0, 0.01, 0.05]  # measurement noise, as a share of the series' standard deviation
 most = 7  # the highest dimension that is tried

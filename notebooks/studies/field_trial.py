@@ -13,7 +13,7 @@
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
-seed = 7411
+seed = 8521
 draws = 100  # of each problem
 peer_draws = 10  # of each problem, beside the peers
 noise_draws = 50  # of each river and law

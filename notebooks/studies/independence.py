@@ -8,7 +8,7 @@
 # The comparison needs the peers: open this notebook with `make lab-peers`, or set `peers = False`.
 
 # %% tags=["parameters"]
-seed = 7411
+seed = 8521
 draws = 200  # of each null and each link
 years = 3  # of each draw with a link
 peers = True
@@ -71,10 +71,34 @@ level.loc["mean"] = level.mean()
 compendium.save_table("level", level, atol=2.5).round(1)
 
 # %% [markdown]
-# The records are few, so the draws overlap, and one unlucky pair of years counts many times. The
-# hourly null is the worst: both daily cycles change with the length of the day, which the fit
-# follows only roughly.
+# The records are few, so the draws overlap, and one unlucky pair of years counts many times.
 #
+# A long hourly record is the hardest null, since every daily cycle follows the sunrise. Here 12,000
+# hours of one series meet the same hours of a year later, give or take a week. This record shaped
+# the method. The percentage of p-values under 0.01:
+
+# %%
+weather = compendium.observed("schwingbach", index_col=0, parse_dates=True)
+
+
+def next_year(candidate, target, seed):
+    rng = np.random.default_rng(seed)
+    start, later = rng.integers(5_000), 24 * rng.integers(358, 373)
+    x = weather[candidate].iloc[start:][:12_000].rename("x")
+    y = weather[target].shift(-later)[x.index]
+    return {
+        "alone": deltapi.independence_test(y, x).p_value < 0.01,
+        "given the past": deltapi.independence_test(y, x, given=y.shift(1)).p_value < 0.01,
+    }
+
+
+grid = {"candidate": ["temperature", "radiation"], "target": ["humidity", "wind", "radiation"]}
+alarms = experiments.run(next_year, grid, **options | {"realisations": 1 + draws // 10})
+alarms = 100 * alarms.groupby(list(grid), sort=False)[["alone", "given the past"]].mean()
+alarms.index = pd.Index([f"{x} for {y}" for x, y in alarms.index], name="null")
+compendium.save_table("hourly", alarms, atol=15).round()
+
+# %% [markdown]
 # ## Power, at equal false alarms
 #
 # The target is the logarithm of a river's flow, given its last three values. The candidates are

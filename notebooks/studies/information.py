@@ -9,7 +9,7 @@
 
 # %% tags=["parameters"]
 n = 1000  # rows
-seed = 7411
+seed = 8521
 draws = 100  # of each family
 peers = True
 workers = -1  # local processes; -1 is one for each core

@@ -8,7 +8,7 @@
 
 # %% tags=["parameters"]
 wells = 30  # with a known response
-seed = 7411
+seed = 8521
 peers = True  # False leaves out pastas
 workers = -1  # local processes; -1 is one for each core
 

@@ -13,7 +13,7 @@
 # The last table sets each target beside what was measured.
 
 # %% tags=["parameters"]
-seed = 7411
+seed = 8521
 draws = 200  # of each of the seven cases, and for the test of nonlinearity
 hard_draws = 50  # of every other case
 leave_out = []  # names of cases

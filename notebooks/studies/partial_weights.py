@@ -14,7 +14,7 @@
 n = 500  # rows to learn from
 held_out = 1000  # rows to predict
 draws = 20  # of each system; the tuned peers take most of the time
-seed = 7411
+seed = 8521
 leave_out = []  # names of systems
 workers = -1  # local processes; -1 is one for each core
 cluster = None  # the address of a Dask scheduler, or None for the local cores

@@ -12,7 +12,7 @@
 
 # %% tags=["parameters"]
 n = 500  # rows in each draw
-seed = 7411
+seed = 8521
 draws = 200  # of each standard system, and for the error rates
 wider_draws = 40  # of each wider and each new system
 peer_draws = 20  # of each standard system, beside the peers

@@ -19,7 +19,7 @@ class Offer:
     X: pd.DataFrame
     candidates: dict[Hashable, Candidate]  # by label; empty without lags
     step: Step
-    reached: np.ndarray  # whether all of a row's lags fall on times of the table
+    reached: np.ndarray  # whether the table has the times that a row's lags and averages need
     same_step: pd.DataFrame  # the drivers that are offered only with a lag, without one
     notes: list[str]
 
@@ -40,7 +40,7 @@ def with_lags(
     horizon: int,
 ) -> Offer:
     try:
-        time = steps(frame.index)
+        steps(frame.index)
     except ValueError as error:
         raise ValueError(
             f"Lags need a regular clock, but {error}. Mark separate records with "
@@ -68,11 +68,13 @@ def with_lags(
         raise ValueError(f"At a horizon of {horizon}, the target's lags start at {horizon}.")
     notes = [f"The forecast looks {step.times(horizon)} ahead."]
     notes += [f"Values of {', '.join(soon)} within the horizon are taken as known."] * bool(soon)
+    complete = pd.DataFrame({target: 1.0}, frame.index)
+    spans = list({each._replace(column=target) for each in wanted})
     return Offer(
         X=lagged(extended(frame, horizon), wanted),
         candidates={each.label: each for each in wanted},
         step=step,
-        reached=np.all([np.isin(time - lag, time) for lag in {c.lag for c in wanted}], axis=0),
+        reached=lagged(complete, spans).notna().all(axis=1).to_numpy(),
         same_step=frame[[name for name in frame if name not in (target, last, *soon)]],
         notes=notes,
     )
