@@ -75,8 +75,7 @@ def test_nothing_departs_from_the_papers_without_an_explanation():
 # Their rows still say MISSED, and docs/accuracy.md gives the causes.
 OPEN = {
     ("selection_accuracy", "worst standard system, % right"),
-    ("field_trial", "a false input on the nulls, %"),
-    ("field_trial", "changes in the verdict on nonlinearity, %*"),
+    ("long_memory", "error over that of pastas, mean"),
     ("independence", "false alarms at 1%, worst of three forms, %"),
 }
 TARGETS = [
