@@ -53,7 +53,7 @@ compendium.save_figure("collapse", figure, tolerance=0.03)
 plt.show()
 
 # %% [markdown]
-# They fail at the collapses, which follow the highest peaks. So we score the held-out rows as a
+# They fail after the highest peaks, where a collapse may follow. So we score the held-out rows as a
 # whole, and split by whether the intensity passed 200 in the thirty steps before.
 
 # %%
