@@ -134,9 +134,11 @@ def test_bartletts_formula_for_two_red_series():
 def test_nested_blocks_match_least_squares_and_skip_a_copy():
     *terms, y = awkward("plain", 200, 5).T
     terms = np.array([terms[0], terms[1], terms[0], terms[3]])
-    slopes = np.linalg.lstsq(terms[[0, 1, 3]].T, y)[0]
-    found = Slopes(terms[None], y)
-    assert found.steps[0] @ found.inverse[0] == pytest.approx(np.insert(slopes, 2, 0), rel=1e-3)
+    kept, found = terms[[0, 1, 3]], Slopes(terms[None], y)
+    ridge = np.diag(np.sqrt(1e-5 * (kept**2).sum(axis=1)))  # as it adds, against rounding
+    slopes = np.linalg.lstsq(np.vstack([kept.T, ridge]), np.r_[y, 0, 0, 0])[0]
+    expected = np.insert(slopes, 2, 0)
+    np.testing.assert_allclose(found.steps[0] @ found.inverse[0], expected, atol=1e-12)
     assert found.shares([1, 3, 4])[1].tolist() == [[1, 2, 3]]
 
 

@@ -11,7 +11,6 @@ from deltapi import systems
 from deltapi._data.prepare import prepare
 from deltapi._methods import search
 from deltapi._methods.basis import Basis
-from deltapi._methods.search import Stepwise
 
 
 def hits(make, seeds=range(100, 105), **options):
@@ -245,9 +244,9 @@ def test_like_inputs_enter_in_one_step_and_their_proxy_does_not():
     X = np.column_stack([shared + own[0], shared + own[1], shared + own[2], own[3]])
     X[:, 3] += X[:, 0]
     table = prepare(X, X[:, :3] @ [3, 2, 2] + 25 * noise)
-    search = Stepwise(Basis(table), [], 4, 0.01)
-    search._forward()
-    assert sorted(search.chosen) == [0, 1, 2]
+    stepwise = search.Stepwise(Basis(table), [], 4, 0.01)
+    stepwise._forward()
+    assert sorted(stepwise.chosen) == [0, 1, 2]
 
 
 def test_the_pic_counts_a_fine_ripple_on_a_line():

@@ -26,17 +26,17 @@ class Effect(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    pic: float = 0.0
-    log_p: float = 0.0
-    strength: float = 0.0
-    effect: Effect | None = None
+    pic: float
+    log_p: float
+    strength: float
+    effect: Effect | None
 
 
 class Response:
     """One fit's residual as it is, and prewhitened if it is autocorrelated."""
 
     def __init__(self, fit: Fit, cells: Cells, bend: bool = True) -> None:
-        self.fit, self.plain = fit, Residual(fit, cells, None, bend)
+        self.plain = Residual(fit, cells, None, bend)
         self.residuals = [self.plain]
         if fit.filter:
             self.residuals.append(Residual(fit, cells, fit.filter, bend))

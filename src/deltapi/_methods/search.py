@@ -243,10 +243,9 @@ class Stepwise:
     @cached_property
     def _likeness(self) -> np.ndarray:
         """(column, column): the highest correlation between their first two curves."""
-        table, every = self.basis.table, 1 + self.basis.n // 2_000
-        curves = np.zeros((2, len(table.x), len(table.y[::every])), np.float32)
-        for j in self.pool:
-            curves[:, j] = self.basis.curves([j], 2)[0, :, ::every]
+        table, rows = self.basis.table, slice(None, None, 1 + self.basis.n // 2_000)
+        curves = np.zeros((2, len(table.x), len(table.y[rows])), np.float32)
+        curves[:, self.pool] = self.basis.curves(self.pool, 2, rows).swapaxes(0, 1)
         curves -= curves.mean(axis=2, keepdims=True)
         curves /= np.linalg.norm(curves, axis=2, keepdims=True) + 1e-9
         likeness = np.max([abs(a @ b.T) for a in curves for b in curves], axis=0).round(4)
